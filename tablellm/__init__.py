@@ -1,0 +1,35 @@
+"""Answer questions about tables with a language model."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tablellm.answer import Answer as Answer
+    from tablellm.api import ask as ask
+    from tablellm.api import ask_many as ask_many
+    from tablellm.api import load as load
+    from tablellm.api import verify as verify
+    from tablellm.database import Database as Database
+    from tablellm.errors import TableLLMError as TableLLMError
+
+# Imported on first use, so that `tablellm --help` does not wait for DuckDB.
+_HOMES = {
+    "Answer": "answer",
+    "Database": "database",
+    "TableLLMError": "errors",
+    "ask": "api",
+    "ask_many": "api",
+    "load": "api",
+    "verify": "api",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tablellm' has no attribute {name!r}")
+    return getattr(import_module(f"tablellm.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

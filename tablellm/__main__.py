@@ -1,0 +1,3 @@
+from tablellm.cli.main import main
+
+raise SystemExit(main())

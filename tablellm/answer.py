@@ -1,0 +1,80 @@
+"""What a question returns."""
+
+import datetime
+import math
+from dataclasses import asdict, dataclass, field
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, Literal
+
+from tablellm.engines.base import Result, Row
+from tablellm.models.base import Usage
+
+if TYPE_CHECKING:
+    import pandas
+
+Status = Literal["answered", "unsure", "unanswerable", "error"]
+Verdict = Literal["supported", "refuted", "not_enough_info"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One stage of a pipeline. A model call's `detail` has `messages` and `replies`; a query's has `sql`."""
+
+    stage: str
+    summary: str
+    detail: dict[str, Any] = field(default_factory=dict)
+    fallback: bool = False  # the stage got nothing usable, and the pipeline went on without it
+
+
+@dataclass
+class Answer:
+    question: str
+    status: Status
+    columns: list[str] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    truncated: bool = False
+    sql: str | None = None
+    reading: str | None = None  # the query in words
+    evidence: Result | None = field(default=None, repr=False)  # the first source rows that the query used
+    confidence: float | None = None
+    notes: list[str] = field(default_factory=list)
+    trace: list[Step] = field(default_factory=list, repr=False)
+    usage: Usage = field(default_factory=Usage, repr=False)
+    verdict: Verdict | None = None  # from `verify`
+    likely_true: bool | None = None  # from `verify`: the best two-way guess, even with "not_enough_info"
+
+    @property
+    def value(self) -> Any:
+        """One cell as a scalar, one column as a list, anything wider as rows, and no rows as None."""
+        if not self.rows:
+            return None
+        if len(self.columns) > 1:
+            return self.rows
+        return self.rows[0][0] if len(self.rows) == 1 else [row[0] for row in self.rows]
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame.from_records(self.rows, columns=self.columns, coerce_float=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The answer as `--json` prints it."""
+        names = ["question", "status", "columns", "rows", "truncated", "sql", "reading", "confidence", "notes"]
+        if self.verdict:
+            names.append("verdict")
+        return {name: to_json(getattr(self, name)) for name in names} | {"usage": asdict(self.usage)}
+
+
+def to_json(value: Any) -> Any:
+    """Turn cells into JSON's types: dates become ISO text, and NaN and infinities null."""
+    if isinstance(value, dict):
+        return {str(key): to_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_json(item) for item in value]
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    if isinstance(value, Decimal):
+        return int(value) if value == value.to_integral_value() else float(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, bool | int | str) else str(value)

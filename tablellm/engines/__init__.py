@@ -1,0 +1,1 @@
+"""Run one guarded query."""

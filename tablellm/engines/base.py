@@ -1,0 +1,38 @@
+"""What every engine offers: one guarded query in, rows out."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+Row = tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 30.0
+    memory: str = "4GB"  # past this, the engine spills to a private folder
+    disk: str = "20GB"  # the most that it may spill
+
+
+@dataclass(frozen=True)
+class Result:
+    columns: list[str]
+    rows: list[Row]
+    truncated: bool = False
+
+
+class Engine(Protocol):
+    dialect: str  # as sqlglot names it
+
+    def query(self, sql: str, max_rows: int | None = None, seconds: float | None = None) -> Result:
+        """Run one read-only query, or raise `QueryError`. `seconds` replaces the engine's time limit."""
+
+    def interrupt(self) -> None:
+        """Stop every running query. Any thread may call this."""
+
+
+def quote_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def quote_text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

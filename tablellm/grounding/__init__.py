@@ -1,0 +1,1 @@
+"""Tie a question to the tables, columns and values that it is about."""

@@ -1,0 +1,1 @@
+"""One model interface, its back ends and the reply cache."""

@@ -1,0 +1,1 @@
+"""Extract, repair, translate and explain SQL."""

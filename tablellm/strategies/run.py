@@ -1,0 +1,117 @@
+"""One question in progress: what a strategy can see and do. Calls and queries made through it are traced."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from tablellm.answer import Answer, Status, Step, to_json
+from tablellm.database import Database
+from tablellm.engines.base import Result
+from tablellm.errors import QueryError
+from tablellm.models.base import Completion, Message, Model, Request, Usage
+from tablellm.settings import Settings
+from tablellm.sql.describe import data_notes, evidence_query
+from tablellm.sql.reading import read_aloud
+from tablellm.sql.repair import repair
+from tablellm.templates import Templates
+
+EVIDENCE_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A query after repair, with its result or its error."""
+
+    sql: str
+    result: Result | None = None
+    error: str | None = None
+    repairs: tuple[str, ...] = ()  # those that a reader should hear of
+
+
+@dataclass
+class Run:
+    db: Database
+    question: str
+    model: Model
+    templates: Templates
+    settings: Settings
+    prompt_tokens: int  # the budget for one prompt
+    on_step: Callable[[Step], None] | None = None
+    trace: list[Step] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+
+    def setting(self, stage: str, name: str, default: Any) -> Any:
+        return self.settings.stages.get(stage, {}).get(name, default)
+
+    def step(self, stage: str, summary: str, *, fallback: bool = False, **detail: Any) -> None:
+        step = Step(stage, summary, to_json(detail), fallback)
+        self.trace.append(step)
+        if self.on_step:
+            self.on_step(step)
+
+    def fits(self, messages: tuple[Message, ...]) -> bool:
+        return sum(self.model.count_tokens(message.content) + 5 for message in messages) <= self.prompt_tokens
+
+    def generate(self, stage: str, messages: tuple[Message, ...], **sampling: Any) -> list[Completion]:
+        """Call the model, with `Request`'s fields as `sampling`. Cut-off replies and refusals are left out."""
+        reply = self.model.complete(Request(messages, **sampling))
+        self.usage += replace(reply.usage, seconds=0.0)
+        whole = [completion for completion in reply.completions if completion.finish == "stop"]
+        self.step(
+            stage,
+            f"{len(whole)} of {len(reply.completions)} replies complete, {reply.usage.tokens} tokens",
+            messages=[asdict(message) for message in messages],
+            replies=[asdict(completion) for completion in reply.completions],
+        )
+        return whole
+
+    def execute(self, sql: str, stage: str = "execute") -> Attempt:
+        """Repair a model's query and run it on the whole data. A failure is returned, not raised."""
+        attempt = Attempt(sql)
+        try:
+            repaired = repair(sql, self.db.tables)
+            attempt = Attempt(repaired.sql, repairs=repaired.notes)
+            result = self.db.engine.query(repaired.sql, self.settings.max_rows)
+        except QueryError as error:
+            self.step(stage, f"{attempt.sql} failed: {error}", sql=attempt.sql, error=str(error))
+            return replace(attempt, error=str(error))
+        summary = f"{attempt.sql} gave {len(result.rows)} row(s)"
+        self.step(stage, summary, sql=attempt.sql, columns=result.columns, rows=result.rows[:EVIDENCE_ROWS])
+        return replace(attempt, result=result)
+
+    def answer(self, attempt: Attempt | None, doubts: list[str] | None = None) -> Answer:
+        """Present a query's result. Any doubt, the strategy's or one about the result or data, makes it unsure."""
+        doubts = list(doubts or [])
+        if attempt is None:
+            return Answer(self.question, "unsure", notes=[*doubts, "The model wrote no usable query."])
+        if attempt.result is None:
+            return Answer(self.question, "unsure", sql=attempt.sql, notes=[*doubts, f"No query ran: {attempt.error}"])
+        result = attempt.result
+        notes, data_doubts = data_notes(attempt.sql, self.db.tables)
+        doubts += data_doubts
+        if all(cell is None for row in result.rows for cell in row):
+            doubts.append("The query found no values." if result.rows else "The query matched no rows.")
+        if result.truncated:
+            notes.append(f"Only the first {len(result.rows):,} rows are here; raise max_rows for the rest.")
+        status: Status = "unsure" if doubts else "answered"
+        return Answer(
+            self.question,
+            status,
+            result.columns,
+            result.rows,
+            result.truncated,
+            attempt.sql,
+            reading=read_aloud(attempt.sql),
+            evidence=self._evidence(attempt.sql),
+            notes=[*doubts, *attempt.repairs, *notes],
+        )
+
+    def _evidence(self, sql: str) -> Result | None:
+        query = evidence_query(sql)
+        try:
+            return self.db.engine.query(query, EVIDENCE_ROWS) if query else None
+        except QueryError:
+            return None  # the answer stands without it
+
+
+Strategy = Callable[[Run], Answer]

@@ -1,0 +1,1 @@
+"""Turn files and frames into typed tables."""

@@ -1,0 +1,49 @@
+"""Prompt templates. A user's folder is searched before the built-in one."""
+
+import re
+import secrets
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from jinja2.sandbox import SandboxedEnvironment
+
+from tablellm.errors import SettingsError
+from tablellm.models.base import Message
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries prompts/ inside the package; a checkout has it alongside.
+BUILT_IN = _PACKAGE / "prompts" if (_PACKAGE / "prompts").is_dir() else _PACKAGE.parent / "prompts"
+
+
+class Templates:
+    """In a template, `{{ system }}`, `{{ user }}` and `{{ assistant }}` each start a message."""
+
+    def __init__(self, folder: str | Path | None = None) -> None:
+        if folder is not None and not Path(folder).is_dir():
+            raise SettingsError(f"The prompts folder {folder} does not exist.")
+        self.folders = [Path(folder), BUILT_IN] if folder is not None else [BUILT_IN]
+        self._environment = SandboxedEnvironment(
+            loader=jinja2.FileSystemLoader(self.folders),
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        # Unguessable, so that no cell or question can start a message of its own.
+        marker = secrets.token_hex(8)
+        self._environment.globals.update({role: f"<{marker}:{role}>" for role in ("system", "user", "assistant")})
+        self._role_marker = re.compile(f"<{marker}:(\\w+)>")
+
+    def render(self, name: str, /, **variables: Any) -> tuple[Message, ...]:
+        """Render `name`.j2 as a conversation. Text before the first marker is the user's."""
+        try:
+            text = self._environment.get_template(f"{name}.j2").render(variables)
+        except jinja2.TemplateError as error:
+            raise SettingsError(f"The prompt template {name}.j2 cannot be used: {error}") from error
+        pieces: list[Any] = ["user", *self._role_marker.split(text)]
+        pairs = zip(pieces[::2], pieces[1::2], strict=True)
+        return tuple(Message(role, content.strip()) for role, content in pairs if content.strip())
+
+    def path(self, name: str) -> Path:
+        """Find another file that belongs to the prompts, such as an example bank."""
+        return next(folder / name for folder in self.folders if (folder / name).exists())
