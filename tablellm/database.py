@@ -20,9 +20,11 @@ class Database:
 
         return load_source(self.engine, self.tables, source, name, **options)
 
-    def sql(self, query: str, max_rows: int | None = DEFAULT_MAX_ROWS) -> Result:
+    def sql(self, query: str, max_rows: int | None = DEFAULT_MAX_ROWS, **settings: Any) -> Result:
         """Run one query under the same guard as a model's."""
-        return self.engine.query(query, max_rows)
+        from tablellm.sql.repair import expand
+
+        return self.engine.query(expand(query, self.tables), max_rows)
 
     def __repr__(self) -> str:
         return f"Database({', '.join(self.tables)})"
