@@ -35,3 +35,7 @@ class ModelUnavailable(ModelError):
 
 class ContextOverflow(ModelError):
     """The prompt does not fit the model's context."""
+
+
+class TokenCapReached(ModelUnavailable):
+    """The run has spent the tokens that it was allowed."""
