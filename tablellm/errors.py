@@ -1,5 +1,8 @@
 """Every failure that a user can act on. The message is the whole explanation: the command prints it bare."""
 
+from collections.abc import Sequence
+from typing import Any
+
 
 class TableLLMError(Exception):
     pass
@@ -32,9 +35,13 @@ class ModelError(TableLLMError):
 class ModelUnavailable(ModelError):
     """No request can succeed (no model, a bad key, no quota, a dead server), so a batch stops."""
 
+    answers: Sequence[Any] = ()  # what the batch had finished, in order
+
 
 class ContextOverflow(ModelError):
     """The prompt does not fit the model's context."""
+
+    prompt_tokens: int | None = None  # its size, as `Model.count_messages` sees it
 
 
 class TokenCapReached(ModelUnavailable):

@@ -26,6 +26,7 @@ class Settings:
     schema_only: bool = False  # no cell value reaches the model
     max_rows: int | None = 10_000
     prompt_tokens: int | None = None  # the budget for one prompt; by default it follows the model's context
+    token_cap: int | None = None  # stop once a call, batch or evaluation has spent this many
 
 
 def resolve_settings(**options: Any) -> Settings:

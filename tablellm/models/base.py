@@ -83,3 +83,25 @@ class Model(ABC):
         """A cautious estimate: tables are dense in digits and punctuation, which cost about a token each."""
         letters = sum(character.isascii() and (character.isalpha() or character == " ") for character in text)
         return letters // 4 + (len(text.encode()) - letters) * 3 // 4 + 1
+
+    def count_messages(self, messages: tuple[Message, ...]) -> int:
+        """With an allowance for the chat template's own tokens."""
+        return sum(self.count_tokens(message.content) + 5 for message in messages)
+
+
+class Wrapper(Model):
+    """Stands in front of another model and changes only `complete`."""
+
+    def __init__(self, model: Model) -> None:
+        self.name = model.name
+        self.model = model
+
+    @property
+    def abilities(self) -> Abilities:
+        return self.model.abilities
+
+    def identity(self) -> dict[str, Any]:
+        return self.model.identity()
+
+    def count_tokens(self, text: str) -> int:
+        return self.model.count_tokens(text)

@@ -11,7 +11,7 @@ from typing import Any
 
 import diskcache
 
-from tablellm.models.base import Abilities, Completion, Model, Reply, Request, Usage
+from tablellm.models.base import Completion, Model, Reply, Request, Usage, Wrapper
 from tablellm.paths import cache_folder
 
 FORMAT = 1
@@ -63,21 +63,10 @@ def _digest(key: Any) -> str:
     return hashlib.sha256(json.dumps([FORMAT, key], sort_keys=True, default=str).encode()).hexdigest()
 
 
-class CachedModel(Model):
+class CachedModel(Wrapper):
     def __init__(self, model: Model) -> None:
-        self.name = model.name
-        self.model = model
+        super().__init__(model)
         self._store = Store("replies")
-
-    @property
-    def abilities(self) -> Abilities:
-        return self.model.abilities
-
-    def identity(self) -> dict[str, Any]:
-        return self.model.identity()
-
-    def count_tokens(self, text: str) -> int:
-        return self.model.count_tokens(text)
 
     def complete(self, request: Request) -> Reply:
         key = [self.identity(), asdict(request)]
