@@ -10,6 +10,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from tablellm.errors import SettingsError
 from tablellm.models.base import Message
+from tablellm.settings import read_toml
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries prompts/ inside the package; a checkout has it alongside.
@@ -29,6 +30,7 @@ class Templates:
             trim_blocks=True,
             lstrip_blocks=True,
         )
+        self._banks: dict[str, dict[str, Any]] = {}
         # Unguessable, so that no cell or question can start a message of its own.
         marker = secrets.token_hex(8)
         self._environment.globals.update({role: f"<{marker}:{role}>" for role in ("system", "user", "assistant")})
@@ -46,4 +48,14 @@ class Templates:
 
     def path(self, name: str) -> Path:
         """Find another file that belongs to the prompts, such as an example bank."""
-        return next(folder / name for folder in self.folders if (folder / name).exists())
+        for folder in self.folders:
+            if (folder / name).exists():
+                return folder / name
+        raise SettingsError(f"No prompts folder has {name}.")
+
+    def examples(self, name: str) -> dict[str, Any]:
+        """The example bank examples/`name`.toml. A template without one has no examples."""
+        file = f"examples/{name}.toml"
+        if name not in self._banks and any((folder / file).exists() for folder in self.folders):
+            self._banks[name] = read_toml(self.path(file))
+        return self._banks.get(name, {})

@@ -1,21 +1,32 @@
 """One question in progress: what a strategy can see and do. Calls and queries made through it are traced."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, Protocol
 
 from tablellm.answer import Answer, Status, Step, to_json
-from tablellm.database import Database
-from tablellm.engines.base import Result
+from tablellm.engines.base import Engine, Result
 from tablellm.errors import QueryError
 from tablellm.models.base import Completion, Message, Model, Request, Usage
 from tablellm.settings import Settings
 from tablellm.sql.describe import data_notes, evidence_query
 from tablellm.sql.reading import read_aloud
 from tablellm.sql.repair import repair
+from tablellm.tables.table import Table
 from tablellm.templates import Templates
 
 EVIDENCE_ROWS = 10
+
+
+class Data(Protocol):
+    """What a strategy needs of a `Database`."""
+
+    @property
+    def engine(self) -> Engine: ...
+
+    @property
+    def tables(self) -> dict[str, Table]: ...
 
 
 @dataclass(frozen=True)
@@ -26,11 +37,12 @@ class Attempt:
     result: Result | None = None
     error: str | None = None
     repairs: tuple[str, ...] = ()  # those that a reader should hear of
+    resolved: str | None = None  # what ran in its place, with the model's values written in
 
 
 @dataclass
 class Run:
-    db: Database
+    db: Data
     question: str
     model: Model
     templates: Templates
@@ -39,6 +51,7 @@ class Run:
     on_step: Callable[[Step], None] | None = None
     trace: list[Step] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
+    _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)  # a stage may call from several threads
 
     def setting(self, stage: str, name: str, default: Any) -> Any:
         return self.settings.stages.get(stage, {}).get(name, default)
@@ -55,7 +68,8 @@ class Run:
     def generate(self, stage: str, messages: tuple[Message, ...], **sampling: Any) -> list[Completion]:
         """Call the model, with `Request`'s fields as `sampling`. Cut-off replies and refusals are left out."""
         reply = self.model.complete(Request(messages, **sampling))
-        self.usage += replace(reply.usage, seconds=0.0)
+        with self._lock:
+            self.usage += replace(reply.usage, seconds=0.0)
         whole = [completion for completion in reply.completions if completion.finish == "stop"]
         self.step(
             stage,
@@ -65,13 +79,18 @@ class Run:
         )
         return whole
 
-    def execute(self, sql: str, stage: str = "execute") -> Attempt:
-        """Repair a model's query and run it on the whole data. A failure is returned, not raised."""
+    def execute(self, sql: str, stage: str = "execute", resolve: Callable[[str], str] | None = None) -> Attempt:
+        """Repair a model's query and run it on the whole data. A failure is returned, not raised.
+
+        `resolve` turns a repaired query with model calls into plain SQL.
+        """
         attempt = Attempt(sql)
         try:
             repaired = repair(sql, self.db.tables)
             attempt = Attempt(repaired.sql, repairs=repaired.notes)
-            result = self.db.engine.query(repaired.sql, self.settings.max_rows)
+            if resolve and (resolved := resolve(repaired.sql)) != repaired.sql:
+                attempt = replace(attempt, resolved=resolved)
+            result = self.db.engine.query(attempt.resolved or attempt.sql, self.settings.max_rows)
         except QueryError as error:
             self.step(stage, f"{attempt.sql} failed: {error}", sql=attempt.sql, error=str(error))
             return replace(attempt, error=str(error))
@@ -102,7 +121,7 @@ class Run:
             result.truncated,
             attempt.sql,
             reading=read_aloud(attempt.sql),
-            evidence=self._evidence(attempt.sql),
+            evidence=self._evidence(attempt.resolved or attempt.sql),
             notes=[*doubts, *attempt.repairs, *notes],
         )
 
