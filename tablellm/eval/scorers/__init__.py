@@ -1,0 +1,1 @@
+"""Decide whether one prediction is right. Each scorer returns why it is wrong, or None."""
