@@ -1,1 +1,20 @@
-"""Evaluation runs."""
+"""Measure accuracy on WikiTQ, TabFact, Spider or your own questions."""
+
+from tablellm.eval.api import estimate, evaluate, merge, read_run, score
+from tablellm.eval.comparison import Comparison, compare
+from tablellm.eval.record import Record
+from tablellm.eval.report import Report
+from tablellm.eval.spending import Estimate
+
+__all__ = [
+    "Comparison",
+    "Estimate",
+    "Record",
+    "Report",
+    "compare",
+    "estimate",
+    "evaluate",
+    "merge",
+    "read_run",
+    "score",
+]

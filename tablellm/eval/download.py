@@ -2,12 +2,12 @@
 
 import hashlib
 import http.client
+import logging
 import shutil
 import urllib.error
 import urllib.request
 import zipfile
 import zlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,8 +17,9 @@ from tablellm.errors import InputError
 from tablellm.paths import cache_folder
 
 _CHUNK = 1 << 16
-_TELL_EVERY = 20_000_000
+_LOG_EVERY = 20_000_000
 _PATIENCE_SECONDS = 30
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Archive:
     keep: tuple[str, ...]  # how the wanted paths start, below the archive's top folder
 
 
-def download(name: str, archive: Archive, tell: Callable[[str], None] | None = None) -> Path:
+def download(name: str, archive: Archive) -> Path:
     """Return the folder that holds the unpacked archive, fetching it first if need be."""
     cache = cache_folder("benchmarks")
     folder, packed = cache / name, cache / f"{name}.zip"
@@ -37,7 +38,7 @@ def download(name: str, archive: Archive, tell: Callable[[str], None] | None = N
             return folder
         try:
             if not packed.exists():
-                _fetch(archive.url, packed, tell or (lambda _: None))
+                _fetch(archive.url, packed)
             _unpack(archive, packed, folder)
         except (OSError, http.client.HTTPException, InputError) as error:
             raise InputError(
@@ -47,10 +48,10 @@ def download(name: str, archive: Archive, tell: Callable[[str], None] | None = N
     return folder
 
 
-def _fetch(url: str, target: Path, tell: Callable[[str], None]) -> None:
+def _fetch(url: str, target: Path) -> None:
     partial = target.with_suffix(".part")
     done = partial.stat().st_size if partial.exists() else 0
-    tell(f"Downloading {url}")
+    _log.info("Downloading %s", url)
     request = urllib.request.Request(url, headers={"Range": f"bytes={done}-"} if done else {})
     try:
         response = urllib.request.urlopen(request, timeout=_PATIENCE_SECONDS)
@@ -63,8 +64,8 @@ def _fetch(url: str, target: Path, tell: Callable[[str], None]) -> None:
     with response, partial.open("ab" if response.status == http.HTTPStatus.PARTIAL_CONTENT else "wb") as file:
         while chunk := response.read(_CHUNK):
             file.write(chunk)
-            if file.tell() % _TELL_EVERY < len(chunk):
-                tell(f"{file.tell() // 1_000_000} MB")
+            if file.tell() % _LOG_EVERY < len(chunk):
+                _log.info("%d MB", file.tell() // 1_000_000)
         if response.length:
             raise InputError(f"the connection closed {response.length:,} bytes early")
     partial.replace(target)

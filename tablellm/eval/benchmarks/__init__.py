@@ -1,6 +1,5 @@
 """The benchmarks, and how their data is found."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from tablellm.errors import InputError, SettingsError
@@ -14,9 +13,7 @@ from tablellm.eval.download import download
 BENCHMARKS: dict[str, type[Benchmark]] = {kind.name: kind for kind in (WikiTQ, TabFact, Spider, OwnQuestions)}
 
 
-def open_benchmark(
-    name: str, data: str | Path | None = None, split: str | None = None, tell: Callable[[str], None] | None = None
-) -> Benchmark:
+def open_benchmark(name: str, data: str | Path | None = None, split: str | None = None) -> Benchmark:
     """`data` is the benchmark's folder or that folder's parent. Without it, the official archive is downloaded."""
     if name not in BENCHMARKS:
         raise SettingsError(f"There is no benchmark {name!r}. Use {', '.join(BENCHMARKS)}.")
@@ -29,7 +26,7 @@ def open_benchmark(
         return kind(_find_folder(kind, Path(data).expanduser()), chosen)
     if kind.archive is None:
         raise SettingsError(f"Give --data: the folder that holds your {kind.marker}, or that file.")
-    return kind(_find_folder(kind, download(name, kind.archive, tell)), chosen)
+    return kind(_find_folder(kind, download(name, kind.archive)), chosen)
 
 
 def _find_folder(kind: type[Benchmark], data: Path) -> Path:

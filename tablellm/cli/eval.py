@@ -1,0 +1,112 @@
+"""`tablellm eval`."""
+
+import argparse
+import logging
+from dataclasses import asdict
+from typing import Any
+
+from tablellm import eval as evaluation
+from tablellm.cli.eval_render import print_comparison, print_estimate, print_report, showing_progress
+from tablellm.cli.model_options import add_model_arguments, model_settings
+from tablellm.cli.render import print_json
+from tablellm.eval.benchmarks import BENCHMARKS
+
+_USAGE = """%(prog)s wikitq|tabfact|spider|questions [--data DIR] [options]
+       %(prog)s BENCHMARK [--data DIR] --predictions FILE
+       %(prog)s report RUN
+       %(prog)s merge SHARD... --out DIR
+       %(prog)s compare RUN... [--html FILE]"""
+_ON_RUNS = {"report": ("html",), "merge": ("out", "html"), "compare": ("html",)}  # and the options that each takes
+_SELECTING = ("split", "limit", "seed", "where", "shard")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = _USAGE
+    parser.add_argument("what", choices=[*BENCHMARKS, *_ON_RUNS], metavar="BENCHMARK", help="or report, merge, compare")
+    parser.add_argument("runs", nargs="*", metavar="RUN", help="the folder of a run or a shard")
+    parser.add_argument("--out", metavar="DIR", help="keep the run here; the same command resumes it")
+    parser.add_argument("--json", action="store_true", help="print the report as one JSON object")
+    parser.add_argument("--html", metavar="FILE", help="also write a page with every question's trace")
+    group = parser.add_argument_group("questions")
+    group.add_argument("--data", metavar="DIR", help="the benchmark's folder; without it, it is downloaded")
+    group.add_argument("--split", metavar="S", help="by default, the one that papers report on")
+    group.add_argument("--limit", type=int, metavar="N", help="a random sample of N")
+    group.add_argument("--seed", type=int, default=0, metavar="K", help="for --limit and --shuffle")
+    group.add_argument("--where", type=_condition, action="append", metavar="FIELD=A,B", help="such as level=easy,hard")
+    group.add_argument("--shard", metavar="I/N", help="run part I of N, counting from 1")
+    group = parser.add_argument_group("run")
+    group.add_argument("--shuffle", action="store_true", help="permute each table's rows and columns")
+    group.add_argument("--concurrency", type=int, metavar="N", help="questions at once; by default, as suits the model")
+    group.add_argument("--dry-run", action="store_true", help="estimate tokens and cost, and call no model")
+    group.add_argument("--predictions", metavar="FILE", help="score this file, and call no model")
+    add_model_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    _check_usage(args)
+    downloads = logging.getLogger("tablellm.eval.download")
+    downloads.handlers, downloads.propagate = [logging.StreamHandler()], False
+    downloads.setLevel(logging.INFO)
+    if args.what == "compare":
+        comparison = evaluation.compare(*args.runs)
+        (print_json if args.json else print_comparison)(comparison.to_dict())
+    elif args.dry_run:
+        estimate = evaluation.estimate(args.what, args.data, out=args.out, **_run_options(args))
+        (print_json if args.json else print_estimate)(asdict(estimate))
+    else:
+        report = _report(args)
+        (print_json if args.json else print_report)(report.to_dict())
+    if args.html:
+        (comparison if args.what == "compare" else evaluation.compare(report)).write_html(args.html)
+    return 0
+
+
+def _report(args: argparse.Namespace) -> evaluation.Report:
+    if args.what == "report":
+        return evaluation.read_run(args.runs[0])
+    if args.what == "merge":
+        return evaluation.merge(args.runs, args.out)
+    if args.predictions:
+        return evaluation.score(args.what, args.data, predictions=args.predictions, out=args.out, **_selection(args))
+    with showing_progress() as progress:
+        return evaluation.evaluate(
+            args.what, args.data, out=args.out, concurrency=args.concurrency, progress=progress, **_run_options(args)
+        )
+
+
+def _check_usage(args: argparse.Namespace) -> None:
+    """An option that would do nothing is a mistake, such as --limit on a stored run."""
+    given = {name for name, value in vars(args).items() if value != args.parser.get_default(name)}
+    given -= {"what", "runs", "json", "parser"}
+    if args.what in _ON_RUNS:
+        mode, unused = args.what, given - set(_ON_RUNS[args.what])
+        if not args.runs or (args.what == "report" and len(args.runs) > 1):
+            args.parser.error(f"{mode} takes {'one folder' if mode == 'report' else 'the folders of runs'}")
+        if args.what == "merge" and not args.out:
+            args.parser.error("merge needs --out DIR for the whole run")
+    elif args.runs:
+        args.parser.error(f"unexpected {args.runs[0]}: give a benchmark's folder as --data")
+    elif args.predictions:
+        mode, unused = "--predictions", given & {"shuffle", "dry_run"}
+    else:
+        mode, unused = "--dry-run", given & {"html"} if args.dry_run else set()
+    if unused:
+        args.parser.error(f"--{min(unused).replace('_', '-')} does not go with {mode}")
+
+
+def _selection(args: argparse.Namespace) -> dict[str, Any]:
+    where: dict[str, list[str]] = {}
+    for name, values in args.where or []:
+        where.setdefault(name, []).extend(values)
+    return {name: getattr(args, name) for name in _SELECTING} | {"where": where}
+
+
+def _run_options(args: argparse.Namespace) -> dict[str, Any]:
+    return _selection(args) | {"shuffle": args.shuffle} | model_settings(args)
+
+
+def _condition(text: str) -> tuple[str, list[str]]:
+    name, _, values = text.partition("=")
+    if not name or not values:
+        raise argparse.ArgumentTypeError("write FIELD=VALUE, or FIELD=A,B for several")
+    return name.strip(), [value.strip() for value in values.split(",")]
