@@ -113,9 +113,9 @@ def merge(shards: Iterable[Folder], out: Folder) -> Report:
     runs = [read_run(folder) for folder in shards]
     if not runs:
         raise InputError("There is nothing to merge: give the shards' folders.")
-    whole = runs[0].plan.settings | {"shard": None}
+    whole = _unsharded(runs[0].plan.settings)
     for run in runs:
-        if changed := differences(whole, run.plan.settings | {"shard": None}):
+        if changed := differences(whole, _unsharded(run.plan.settings)):
             raise InputError(f"{run.folder} and {runs[0].folder} have different settings: {'; '.join(changed)}.")
         if run.remaining:
             raise InputError(f"{run.folder} has {run.remaining:,} question(s) to go. Finish it first.")
@@ -174,6 +174,12 @@ def _prepare(
     }
     plan = Plan(described, len(sample.questions) + len(sample.skipped), sample.notes)
     return _Job(benchmark, sample, pipeline, plan, seed if shuffle else None)
+
+
+def _unsharded(settings: dict[str, Any]) -> dict[str, Any]:
+    """Each shard may have had a server or a GPU of its own."""
+    model = {name: value for name, value in settings.get("model", {}).items() if name not in ("base_url", "device")}
+    return settings | {"shard": None, "model": model}
 
 
 def _save(plan: Plan, records: list[Record], folder: Path) -> Report:

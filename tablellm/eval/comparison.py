@@ -6,6 +6,7 @@ from typing import Any
 
 from tablellm.errors import InputError
 from tablellm.eval.api import read_run
+from tablellm.eval.page import render_page
 from tablellm.eval.record import FORMAT, Record
 from tablellm.eval.report import Report
 from tablellm.eval.stats import difference_interval, mcnemar_p
@@ -35,10 +36,9 @@ class Comparison:
 
     def write_html(self, path: str | Path) -> None:
         """Write one page that needs no other file and no network."""
-        from tablellm.eval.page import render_page
-
+        page = render_page(self.to_dict(), self.runs)
         try:
-            Path(path).expanduser().write_text(render_page(self), encoding="utf-8", errors="replace")
+            Path(path).expanduser().write_text(page, encoding="utf-8", errors="replace")
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import fields
 from importlib.metadata import version
@@ -16,6 +17,7 @@ from tablellm.pipeline import Pipeline
 
 # The model's identity and the templates' contents stand for the first four, which may hold a key or a local path.
 _LEFT_OUT = {"model", "base_url", "model_options", "prompts", "cache", "token_cap"}
+_SECRET = re.compile("key|secret|password|authorization|token$", re.IGNORECASE)
 
 
 def describe_pipeline(pipeline: Pipeline) -> dict[str, Any]:
@@ -23,7 +25,9 @@ def describe_pipeline(pipeline: Pipeline) -> dict[str, Any]:
     if not isinstance(strategy := settings["strategy"], str):
         settings["strategy"] = f"{strategy.__module__}:{getattr(strategy, '__qualname__', type(strategy).__name__)}"
     return {name: to_json(value) for name, value in settings.items() if name not in _LEFT_OUT} | {
-        "model": to_json(pipeline.model.identity()),
+        "model": _without_secrets(to_json(pipeline.model.identity())),
+        "small": pipeline.model.abilities.small,
+        "context_tokens": pipeline.settings.model_options.get("context_tokens"),
         "prompts": digest([_files_digest(_files_in(folder)) for folder in pipeline.templates.folders]),
         "strategy_code": _files_digest(_source_file(pipeline.strategy)),
         "version": version("tablellm"),
@@ -39,6 +43,15 @@ def describe_data(sample: Sample) -> str:
 
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _without_secrets(identity: dict[str, Any]) -> dict[str, Any]:
+    """Some gateways take a key among the request's own fields."""
+    return {
+        name: _without_secrets(value) if isinstance(value, dict) else value
+        for name, value in identity.items()
+        if not _SECRET.search(name)
+    }
 
 
 def _files_in(path: Path) -> list[Path]:

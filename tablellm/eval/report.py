@@ -4,6 +4,7 @@ import bisect
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +25,12 @@ class Report:
     records: list[Record] = field(repr=False)
     folder: Path | None = None
 
-    @property
+    @cached_property
     def scored(self) -> list[Record]:
         """Errors included; skipped questions, and those that the tables cannot answer, are not."""
         return [record for record in self.records if record.scored]
 
-    @property
+    @cached_property
     def asked(self) -> list[Record]:
         return [record for record in self.records if record.status not in ("skipped", "given")]
 

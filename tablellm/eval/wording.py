@@ -3,7 +3,7 @@
 from typing import Any
 
 BREAKDOWNS = {"by_level": "Level", "by_row_order": "Row order", "by_table_size": "Table size"}
-RUN_HEADINGS = ("Run", "Right", "Coverage", "Right if answered", "Calls", "Tokens", "Seconds")
+RUN_HEADINGS = ("Run", "Right (95% interval)", "Coverage", "Right if answered", "Calls", "Tokens", "Seconds")
 PAIR_HEADINGS = ("Paired with the first", "Gained", "Lost", "Change in points", "95% interval", "p (McNemar)")
 
 Figures = dict[str, Any]
