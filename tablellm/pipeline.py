@@ -8,14 +8,13 @@ from typing import Any
 
 from tablellm.answer import Answer, Step
 from tablellm.batch import Batch
-from tablellm.database import Database
 from tablellm.errors import ContextOverflow, InputError, ModelUnavailable, SettingsError, TableLLMError
 from tablellm.models.base import Model, Reply, Request, Usage, Wrapper
 from tablellm.models.meter import PRICE_OPTIONS, Meter, read_prices
 from tablellm.models.registry import open_model
 from tablellm.settings import resolve_settings
 from tablellm.strategies.registry import Task, find_strategy
-from tablellm.strategies.run import Run
+from tablellm.strategies.run import Data, Run
 from tablellm.templates import Templates
 
 _REPLY_RESERVE = 600
@@ -44,15 +43,15 @@ class Pipeline:
         """At the user's prices, or None without them."""
         return self._meter.prices.cost(prompt_tokens, completion_tokens) if self._meter.prices else None
 
-    def answer(self, db: Database, question: str, on_step: OnStep = None) -> Answer:
+    def answer(self, db: Data, question: str, on_step: OnStep = None) -> Answer:
         """Answer one question, raising any failure."""
         return self._finish(self._start(db, question, self._meter, on_step), keep_going=False)
 
-    def try_answer(self, db: Database, question: str, on_step: OnStep = None) -> Answer:
+    def try_answer(self, db: Data, question: str, on_step: OnStep = None) -> Answer:
         """Answer one question of a batch: its own failure becomes status "error"; one that dooms all is raised."""
         return self._finish(self._start(db, question, self._meter, on_step), keep_going=True)
 
-    def answer_many(self, db: Database, questions: Iterable[str]) -> Iterator[Answer]:
+    def answer_many(self, db: Data, questions: Iterable[str]) -> Iterator[Answer]:
         """Answer concurrently, and yield in order. A failure that dooms all is raised after the finished answers."""
         model = _Stoppable(self._meter)
 
@@ -65,7 +64,7 @@ class Pipeline:
             db.engine.interrupt()
             raise
 
-    def preview(self, db: Database, question: str) -> Request | None:
+    def preview(self, db: Data, question: str) -> Request | None:
         """The first request that the question would send, unsent. None if it needs no model."""
         try:
             self._finish(self._start(db, question, _Unplugged(self.model)), keep_going=False)
@@ -73,7 +72,7 @@ class Pipeline:
             return intercepted.request
         return None
 
-    def _start(self, db: Database, question: str, model: Model, on_step: OnStep = None) -> Run:
+    def _start(self, db: Data, question: str, model: Model, on_step: OnStep = None) -> Run:
         if not isinstance(question, str):
             raise InputError(f"A question is text, not {type(question).__name__}.")
         return Run(db, question.strip(), model, self.templates, self.settings, self._budget(), on_step)

@@ -3,15 +3,18 @@
 import os
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tablellm.errors import SettingsError
 from tablellm.models.base import Model
+from tablellm.models.options import build_checked
 from tablellm.paths import config_file
 
 DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+CONFIG_FORMAT = 1
+_PRESETS = Path(__file__).parent / "strategies"
 
 
 @dataclass(frozen=True)
@@ -31,27 +34,66 @@ class Settings:
 
 def resolve_settings(**options: Any) -> Settings:
     """Fill in whatever `options` leave out or give as None (but `max_rows=None` means no limit)."""
-    config = read_toml(config_file()) if config_file().exists() else {}
-    named_models = config.pop("models", {})
+    config = _read_config()
+    named_models = _table(config.pop("models", {}), "models")
     environment = {name: os.environ.get(f"TABLELLM_{name.upper()}") or None for name in ("model", "base_url")}
     chosen: dict[str, Any] = {}
     for layer in (config, environment, options):
         chosen |= {name: value for name, value in layer.items() if value is not None or name == "max_rows"}
-    if unknown := chosen.keys() - {setting.name for setting in fields(Settings)}:
-        known = ", ".join(setting.name for setting in fields(Settings))
-        raise SettingsError(f"Unknown setting {min(unknown)!r}. The settings are: {known}.")
-    if isinstance(name := chosen.get("model"), str) and name in named_models:
-        entry = dict(named_models[name])
+    chosen |= _choose_model(chosen, config, named_models, options)
+    if isinstance(chosen.get("stages"), str | Path):
+        chosen["stages"] = _read_stages(chosen["stages"])
+    if isinstance(chosen.get("prompts"), Path):
+        chosen["prompts"] = str(chosen["prompts"])
+    if chosen.get("max_rows") == 0:  # TOML and the command line have no None
+        chosen["max_rows"] = None
+    settings = build_checked(Settings, chosen, "setting")
+    for stage, values in settings.stages.items():
+        _table(values, f"The stage {stage}")
+    if options.get("base_url") and isinstance(settings.model, str) and not settings.model.startswith("openai:"):
+        raise SettingsError(f"A base URL needs a model written openai:NAME, not {settings.model}. Add --model.")
+    return settings
+
+
+def _choose_model(
+    chosen: dict[str, Any], config: dict[str, Any], named_models: dict[str, Any], options: dict[str, Any]
+) -> dict[str, Any]:
+    """A server or options written for one model never reach another: they may point at its key."""
+    name = chosen.get("model")
+    is_configured = all(chosen.get(key) == config.get(key, chosen.get(key)) for key in ("model", "base_url"))
+    layers = [config.get("model_options") if is_configured else None, options.get("model_options")]
+    found: dict[str, Any] = {}
+    if isinstance(name, str) and name in named_models:
+        entry = _table(named_models[name], f"models.{name}")
         if "model" not in entry:
             raise SettingsError(f'[models.{name}] in {config_file()} needs a line such as model = "openai:NAME".')
-        chosen["model"] = entry.pop("model")
-        # A named model brings its own server: a default meant for another must not receive its data or key.
         own_url = entry.pop("base_url", None)
-        chosen["base_url"] = options.get("base_url") or own_url
-        chosen["model_options"] = entry | dict(options.get("model_options") or {})
-    if isinstance(chosen.get("stages"), str | Path):
-        chosen["stages"] = read_toml(Path(chosen["stages"]))
-    return Settings(**chosen)
+        found = {"model": entry.pop("model"), "base_url": options.get("base_url") or own_url}
+        layers[0] = entry
+    merged = {key: value for layer in layers for key, value in _table(layer or {}, "model_options").items()}
+    if "api_key" in merged or "api_key" in chosen:
+        raise SettingsError("Settings are recorded, so they take no key. Set TABLELLM_API_KEY, or see api_key_env.")
+    return found | {"model_options": merged}
+
+
+def _read_config() -> dict[str, Any]:
+    config = read_toml(config_file()) if config_file().exists() else {}
+    if config.pop("format", CONFIG_FORMAT) != CONFIG_FORMAT:
+        raise SettingsError(f"{config_file()} is not in format {CONFIG_FORMAT}, which this tablellm reads.")
+    if isinstance(config.get("prompts"), str):
+        config["prompts"] = config_file().parent / Path(config["prompts"]).expanduser()
+    return config
+
+
+def _read_stages(source: str | Path) -> dict[str, Any]:
+    presets = {path.stem: path for path in _PRESETS.glob("*.toml")}
+    return read_toml(presets.get(str(source)) or Path(source).expanduser())
+
+
+def _table(value: Any, name: str) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise SettingsError(f"{name} must be a table of names and values.")
+    return dict(value)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -11,6 +11,13 @@ class Message:
     content: str
 
 
+def without_system(messages: tuple[Message, ...]) -> tuple[Message, ...]:
+    """For models with no system role: the user says it instead."""
+    if messages[0].role != "system":
+        return messages
+    return (Message("user", "\n\n".join(message.content for message in messages[:2])), *messages[2:])
+
+
 @dataclass(frozen=True)
 class Request:
     messages: tuple[Message, ...]
@@ -20,6 +27,10 @@ class Request:
     grammar: str | None = None  # GBNF; ignored without `Abilities.grammar`
     stop: tuple[str, ...] = ()
     seed: int = 0  # tells repeated samples of one prompt apart, in the cache too
+
+    def sample_seed(self, index: int = 0) -> int:
+        """Engines give sample i the seed plus i, so neighbouring seeds are spread apart. Some take 0 for none."""
+        return (1 + self.seed * 1_000 + index) % 2**31
 
 
 @dataclass(frozen=True)

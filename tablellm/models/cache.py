@@ -42,13 +42,10 @@ class Store:
                 return json.loads(text)
         return None
 
-    def set(self, key: Any, value: Any) -> None:
+    def set(self, key: Any, value: Any, seconds: float | None = None) -> None:
         with self._forgiving():
             if self._entries is not None:
-                self._entries.set(_digest(key), json.dumps(value))
-
-    def __len__(self) -> int:
-        return 0 if self._entries is None else len(self._entries)
+                self._entries.set(_digest(key), json.dumps(value), expire=seconds)
 
     @contextmanager
     def _forgiving(self) -> Iterator[None]:
@@ -72,7 +69,8 @@ class CachedModel(Wrapper):
         key = [self.identity(), asdict(request)]
         if stored := self._store.get(key):
             completions = tuple(Completion(**completion) for completion in stored["completions"])
-            return Reply(completions, replace(Usage(**stored["usage"]), seconds=0.0, replayed_calls=1))
+            usage = Usage(**stored["usage"])
+            return Reply(completions, replace(usage, seconds=0.0, replayed_calls=usage.calls))
         reply = self.model.complete(request)
         # An empty reply is often a server's passing fault; kept, it would fail that question for good.
         if any(completion.text for completion in reply.completions):

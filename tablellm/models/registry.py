@@ -36,9 +36,9 @@ def open_model(model: str | Model, base_url: str | None, options: Mapping[str, A
             f"Unknown model {model!r}. Write local:NAME, vllm:NAME or openai:NAME, or a name from {config_file()}."
         )
     if kind == "openai":
-        from tablellm.models.server.model import open_server_model
+        from tablellm.models.server.model import ServerModel
 
-        opened: Model = open_server_model(name, base_url, options)
+        opened: Model = ServerModel(name, base_url, options, remember=cache)
     else:
         with _opening:
             opened = _in_process(kind, name, _Options(options))

@@ -1,0 +1,1 @@
+"""The `openai:` back end: one client for every OpenAI-compatible server."""
