@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from tablellm.answer import Answer, Status, Step, to_json
 from tablellm.engines.base import Engine, Result
@@ -17,6 +17,7 @@ from tablellm.tables.table import Table
 from tablellm.templates import Templates
 
 EVIDENCE_ROWS = 10
+Task = Literal["ask", "verify"]
 
 
 class Data(Protocol):
@@ -63,7 +64,7 @@ class Run:
             self.on_step(step)
 
     def fits(self, messages: tuple[Message, ...]) -> bool:
-        return sum(self.model.count_tokens(message.content) + 5 for message in messages) <= self.prompt_tokens
+        return self.model.count_messages(messages) <= self.prompt_tokens
 
     def generate(self, stage: str, messages: tuple[Message, ...], **sampling: Any) -> list[Completion]:
         """Call the model, with `Request`'s fields as `sampling`. Cut-off replies and refusals are left out."""

@@ -1,0 +1,20 @@
+"""The default for claims: mask the claim's value or comparison, compute it in SQL, and compare in code."""
+
+from dataclasses import replace
+
+from tablellm.answer import Answer
+from tablellm.strategies import direct
+from tablellm.strategies.run import Run
+from tablellm.strategies.stages.mask import mask_and_compute, present
+from tablellm.strategies.stages.queries import Schema
+from tablellm.strategies.stages.verdict import with_verdict
+
+
+def verify(run: Run) -> Answer:
+    tally = mask_and_compute(run, Schema(run))
+    if tally.winner is not None:
+        return present(run, tally.winner, tally.doubts)
+    # What was not computed is no verdict; a reading of the table still gives the best guess.
+    guess = Answer(run.question, "unsure") if run.settings.schema_only else direct.verify(run)
+    notes = ["The model wrote no query that could test the claim."]
+    return with_verdict(replace(guess, status="unsure", columns=[], rows=[], notes=notes), guess.likely_true)
