@@ -24,7 +24,8 @@ class Comparison:
         for name, run in others:
             records = list(zip(first.scored, run.scored, strict=True))
             groups = {"all": records}
-            if first.plan.settings.get("shuffle") or run.plan.settings.get("shuffle"):
+            is_shuffled = first.plan.settings.get("shuffle") or run.plan.settings.get("shuffle")
+            if is_shuffled and any(record.needs_row_order for record in first.scored):
                 groups["independent of row order"] = [pair for pair in records if not pair[0].needs_row_order]
             pairs += [
                 {"run": name, "baseline": baseline, "questions": label, **_paired_test(group)}

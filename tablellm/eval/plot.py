@@ -30,8 +30,8 @@ def lay_out(runs: list[dict[str, Any]]) -> Plot:
     known = [count for count in tokens if count is not None] or [0]
     is_logarithmic = 0 < 10 * min(known) < max(known)
     place, marks = _logarithmic(min(known), max(known)) if is_logarithmic else _linear(max(known))
-    bottom = math.floor(10 * min(run["interval"][0] for run in runs))
-    top = math.ceil(10 * max(run["interval"][1] for run in runs))
+    bottom: int = math.floor(10 * min(run["interval"][0] for run in runs))
+    top: int = math.ceil(10 * max(run["interval"][1] for run in runs))
 
     def height(share: float) -> float:
         return (10 * share - bottom) / (top - bottom)

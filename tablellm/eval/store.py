@@ -107,7 +107,7 @@ def read_records(folder: Path) -> list[Record]:
             if line.endswith(b"\n") and line.strip():
                 try:
                     fields = _current(json.loads(line), folder)
-                    records.append(Record(**fields | {"usage": Usage(**fields["usage"])}))
+                    records.append(Record(usage=Usage(**fields.pop("usage")), **fields))
                 except (KeyError, TypeError, ValueError) as error:
                     advice = "Delete that line, and the run asks its question again."
                     raise InputError(f"Line {number} of {folder / _RECORDS} is damaged. {advice}") from error

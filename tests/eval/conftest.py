@@ -1,6 +1,4 @@
 import json
-import threading
-from http.server import ThreadingHTTPServer
 
 import pytest
 from scripted import ScriptedModel
@@ -72,20 +70,3 @@ def model():
 @pytest.fixture
 def run(shop, model):
     return lambda **options: evaluate("questions", shop, **{"model": model(), "strategy": one_query} | options)
-
-
-@pytest.fixture
-def serve():
-    """Start a loopback server with a handler class, and return its address."""
-    servers = []
-
-    def start(handler):
-        handler.log_message = lambda *_: None
-        servers.append(ThreadingHTTPServer(("127.0.0.1", 0), handler))
-        threading.Thread(target=servers[-1].serve_forever, args=(0.01,), daemon=True).start()
-        return f"http://127.0.0.1:{servers[-1].server_port}"
-
-    yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()

@@ -1,12 +1,13 @@
 import json
+import signal
 import subprocess
 import sys
 import threading
 from collections import Counter
-from http.server import BaseHTTPRequestHandler
 from types import SimpleNamespace
 
 import pytest
+from fake_server import DROP, FakeServer, reply
 
 from tablellm.cli.main import main
 from tablellm.eval import read_run
@@ -20,46 +21,41 @@ def ask(run):
 
 
 @pytest.fixture
-def server(serve, shop, tmp_path, monkeypatch):
+def server(shop, tmp_path, monkeypatch):
     """An OpenAI-compatible server that is always right, and leaves the items in `held` unanswered."""
     state = SimpleNamespace(answered=[], held=set(), arrivals=threading.Semaphore(0), over=threading.Event())
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_error(404)
+    def respond(request):
+        item = request["messages"][-1]["content"].split()[-1]
+        if item in state.held:
+            state.arrivals.release()
+            state.over.wait()
+            return DROP
+        state.answered.append(item)
+        return reply(f"SELECT stock FROM shop WHERE item = '{item}'", prompt_tokens=10, completion_tokens=5)
 
-        def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            if "messages" not in request:
-                return self.send_error(404)
-            item = request["messages"][-1]["content"].split()[-1]
-            if item in state.held:
-                state.arrivals.release()
-                return state.over.wait()
-            state.answered.append(item)
-            message = {"role": "assistant", "content": f"SELECT stock FROM shop WHERE item = '{item}'"}
-            usage = {"prompt_tokens": 10, "completion_tokens": 5}
-            self.send_response(200)
-            self.send_header("Content-Type", "application/json")
-            self.end_headers()
-            reply = {"choices": [{"index": 0, "message": message, "finish_reason": "stop"}], "usage": usage}
-            return self.wfile.write(json.dumps(reply).encode())
-
+    fake = FakeServer(respond)
     (tmp_path / "one_call.py").write_text(STRATEGY)
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     state.command = ["eval", "questions", "--data", str(shop), "--strategy", "one_call:ask", "--no-cache"]
-    state.command += ["--model", "openai:m", "--base-url", f"{serve(Handler)}/v1"]
+    state.command += ["--model", "openai:m", "--base-url", fake.url]
     yield state
     state.over.set()
+    fake.stop()
 
 
-def test_a_killed_run_resumes_with_nothing_lost_or_asked_twice(server, capsys):
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_run_resumes_with_nothing_lost_or_asked_twice(server, capsys, stop):
     command = [*server.command, "--out", "run", "--concurrency", "2", "--json"]
     server.held = {"item3", "item7"}
-    with subprocess.Popen([sys.executable, "-m", "tablellm", *command]) as process:
+    # A shell starts background jobs with SIGINT ignored, and their children inherit that.
+    program = "import signal, runpy; signal.signal(2, signal.default_int_handler); runpy.run_module('tablellm')"
+    with subprocess.Popen([sys.executable, "-c", program, *command]) as process:
         try:
             assert all(server.arrivals.acquire(timeout=60) for _ in server.held)
+            process.send_signal(stop)
+            assert process.wait(timeout=30) in (-signal.SIGKILL, 130)
         finally:
             process.kill()
     assert read_run("run").total == 6

@@ -1,7 +1,8 @@
 import hashlib
 import io
+import threading
 import zipfile
-from http.server import BaseHTTPRequestHandler
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -16,6 +17,23 @@ FILES = {
     "Top/page/unwanted.html": "x" * 1000,
     "Top/data/../../../../escaped.txt": "x",
 }
+
+
+@pytest.fixture
+def serve():
+    """Start a loopback server with a handler class, and return its address."""
+    servers = []
+
+    def start(handler):
+        handler.log_message = lambda *_: None
+        servers.append(ThreadingHTTPServer(("127.0.0.1", 0), handler))
+        threading.Thread(target=servers[-1].serve_forever, args=(0.01,), daemon=True).start()
+        return f"http://127.0.0.1:{servers[-1].server_port}"
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
 
 
 @pytest.fixture

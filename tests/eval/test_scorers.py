@@ -38,6 +38,7 @@ from tablellm.eval.stats import difference_interval, mcnemar_p, wilson_interval
         (["1"], ["yes"], False),
         (["[a]"], ["[b]"], False),
         ([], ["a"], False),
+        (["a" + "[1]" * 60 + " b"], ["a"], False),  # must not backtrack without end
     ],
 )
 def test_denotation(predicted, targets, right):

@@ -54,7 +54,7 @@ class OwnQuestions(Benchmark):
 
 def _question(row: dict[str, Any], number: int, path: Path) -> Question:
     place = f"Line {number} of {path}"
-    names = row["file"] if isinstance(row.get("file"), list) else [row.get("file")]
+    names: list[Any] = row["file"] if isinstance(row.get("file"), list) else [row.get("file")]
     if not names or not all(isinstance(text, str) and text.strip() for text in (row.get("question"), *names)):
         raise InputError(f'{place} needs "question", as text, and "file", as a name or a list of names.')
     if "answer" not in row:

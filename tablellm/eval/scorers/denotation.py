@@ -11,7 +11,7 @@ Date = tuple[int | None, ...]  # year, month, day; None where unknown
 
 _TOLERANCE = 1e-6
 _TO_ASCII = str.maketrans(dict.fromkeys("‘’´`", "'") | dict.fromkeys("“”", '"') | dict.fromkeys("‐‑‒–—−", "-"))
-_CITATION = re.compile(r"(?:(?<=.)\[[^\]]*\]|\[[0-9]+\]|[•♦†‡*#+])+\Z", re.DOTALL)
+_CITATION = re.compile(r"(?:(?<=.)\[[^\]]*\]|\A\[[0-9]+\]|[•♦†‡*#+])+\Z", re.DOTALL)
 _ASIDE = re.compile(r"(?: \([^)]*\))+\Z")
 _QUOTED = re.compile(r'\A"([^"]*)"\Z')
 
