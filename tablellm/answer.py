@@ -60,9 +60,10 @@ class Answer:
     def to_dict(self) -> dict[str, Any]:
         """The answer as `--json` prints it."""
         names = ["question", "status", "columns", "rows", "truncated", "sql", "reading", "confidence", "notes"]
+        fields = {name: getattr(self, name) for name in names}
         if self.verdict:
-            names.append("verdict")
-        return {name: to_json(getattr(self, name)) for name in names} | {"usage": asdict(self.usage)}
+            fields |= {"verdict": self.verdict, "evidence": self.evidence and asdict(self.evidence)}
+        return dict(to_json(fields), usage=asdict(self.usage))
 
 
 def to_json(value: Any) -> Any:

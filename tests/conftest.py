@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["fake_server"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -13,8 +15,9 @@ def home(tmp_path_factory, monkeypatch):
     """Give each test its own config and cache, and none of the user's models or keys."""
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("TABLELLM_HOME", str(folder))
-    for name in ("TABLELLM_MODEL", "TABLELLM_BASE_URL", "TABLELLM_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
-        monkeypatch.delenv(name, raising=False)
+    for name in list(os.environ):
+        if name.endswith("_API_KEY") or name in ("TABLELLM_MODEL", "TABLELLM_BASE_URL", "OPENAI_BASE_URL"):
+            monkeypatch.delenv(name)
     return folder
 
 

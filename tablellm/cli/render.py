@@ -67,6 +67,10 @@ def print_answer(answer: Answer) -> None:
     if answer.rows:
         print_rows(answer.columns, answer.rows)
         out.print()
+    if answer.verdict and answer.evidence and answer.evidence.rows:
+        out.print(plain("Evidence:", "dim"))
+        print_rows(answer.evidence.columns, answer.evidence.rows)
+        out.print()
     lines = [("Status", answer.status), ("Reading", answer.reading), ("SQL", answer.sql)]
     if answer.verdict:
         lines[0] = ("Verdict", answer.verdict.replace("_", " "))

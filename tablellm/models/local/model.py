@@ -97,7 +97,9 @@ class LocalModel(Model):
         from tablellm.models.local.tokenizer import ChatTokenizer
 
         tokenizer = ChatTokenizer(self.checkpoint)
-        return tokenizer if self._allow_tuned and _is_plain_llama(self.checkpoint.config) and tokenizer.is_usable else None
+        return (
+            tokenizer if self._allow_tuned and _is_plain_llama(self.checkpoint.config) and tokenizer.is_usable else None
+        )
 
     @cached_property
     def _plain_tokenizer(self) -> "PlainTokenizer":

@@ -126,7 +126,9 @@ class Search:
         whole = ended or stopped or constraint.is_complete
         if not whole and len(tokens) < self.request.max_tokens:
             return branch
-        self.completions += [Completion(text, "stop" if whole else "length", branch.logprob, len(tokens))] * branch.copies
+        self.completions += [
+            Completion(text, "stop" if whole else "length", branch.logprob, len(tokens))
+        ] * branch.copies
         self.replies.append(tokens)
         if self.drafts is not None:
             self.drafts.learn(tokens)

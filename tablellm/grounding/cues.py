@@ -1,0 +1,66 @@
+"""What kind of query a question's wording calls for. The cues are English; other questions simply show none."""
+
+import re
+
+from tablellm.grounding.mentions import Mention
+
+_HIGH = (
+    "most|highest|largest|biggest|greatest|best|top|maximum|max|longest|tallest|heaviest|hottest|warmest|busiest|widest"
+)
+_LOW = "least|lowest|smallest|fewest|minimum|min|shortest|lightest|coldest|cheapest|youngest"
+_MORE = "more|greater|higher|larger|bigger|longer|older|taller|heavier"
+_LESS = "less|fewer|lower|smaller|shorter|younger|cheaper"
+
+# In a masked question, VALUE is a cell, WHEN a period, N a number and NAME a column's name of several words.
+_CUES = {
+    "count": r"\bhow many\b|\bcount\b|(^|\b(the|total) )number of\b|\bhow often\b",
+    "amount": r"\bhow much\b",
+    "total": r"\b(total|sum|combined|altogether|in all)\b",
+    "average": r"\b(average|mean|avg)\b",
+    "median": r"\bmedian\b",
+    "distinct": r"\b(different|distinct|unique)\b",
+    "percent": r"\b(percent(age)?|share|proportion|fraction|rate)\b|(?<!N)%",
+    "high": rf"(?<!at )\b({_HIGH})\b",
+    "low": rf"(?<!at )\b({_LOW})\b",
+    "extreme": rf"(?<!at )\b({_HIGH}|{_LOW}|worst|oldest|newest|fastest|slowest)\b",
+    "common": r"\b(most|least) (common|frequent|popular|often)|\b(most|least|fewest|\w+est) number of\b",
+    "top_n": rf"\b(top|bottom|first|last) N\b|\bN ({_HIGH}|{_LOW}|worst)\b|^(which|what are the|list the) N\b",
+    "above": rf"\b({_MORE}) than \W?N\b|\b(over|above|exceed\w*|at least) \W?N\b|\bN\W* (\w+ )?or (more|above|higher)\b",
+    "below": rf"\b({_LESS}) than \W?N\b|\b(under|below|at most) \W?N\b|\bN\W* (\w+ )?or (less|fewer|below|lower)\b",
+    "threshold": r"(\b(than|over|above|exceed\w*|at least|under|below|at most) \W?N\b|\bN\W* (\w+ )?or (more|less|fewer))",
+    "inclusive": r"\bat (least|most) \W?N\b|\bN\W* (\w+ )?or \w+",
+    "between": r"\bbetween \W?N and \W?N\b",
+    "than_average": r"\b(above|below|than)( the)?( overall)? (average|mean)\b",
+    "than_value": rf"\b({_MORE}|{_LESS})\b.* than (the )?VALUE",
+    "difference": rf"\bdifference\b|\bhow (many|much) (\w+ )?({_MORE}|{_LESS})\b|\bby how (many|much)\b",
+    "change": r"\b(chang|gr[eo]w|r[io]se\b|increas|decreas|declin|drop|f[ae]ll\b|gain|los[et]\b|add\b|(go|went) (up|down))",
+    "comparative": rf"\b({_MORE}|{_LESS}|first|better|earlier|later|most)\b",
+    "choice": r"\b(VALUE|WHEN),? or (the |in )?(VALUE|WHEN)\b",
+    "each": r"\b(each|every|breakdown|broken down)\b|(?<!ed )\b(by|per) [\w ]{3,25}\W*$",
+    "monthly": r"\b(monthly (total|breakdown|sales|revenue|count)s?|(each|every|by|per|which|what) month)\b",
+    "yearly": r"\b(yearly|(each|every|by|per|which|what) year)\b",
+    "which": r"^\W*(\w+ )?(which|who|whose|where)\b|^(name|list)\b|[,.] (which|who)\b|^what (?!is|was|are|were|s\b|%|percent|share)\w",
+    "when": r"^when\b|\b(what|which) (date|day)\b|\w+est (date|day)\b",
+    "first": r"\b(first|earliest)\b",
+    "last": r"\b(last|latest|most recent\w*|newest)\b",
+    "next": r"\b(after|next|below|following|behind)\b.*VALUE",
+    "previous": r"\b(before|previous|above|prior|preced\w+|ahead)\b.*VALUE",
+    "same": r"\b(same|as many|tied)\b",
+    "negation": r"\b(not|no|never|without|other than|except|besides)\b|n't\b",
+    "missing": r"\b(missing|blank|empty|unknown|have no|has no|without)\b",
+    "both": r"\bboth\b",
+    "sorted": r"\b(sorted|ordered|order of|alphabetical\w*|ascending|descending|sort)\b",
+    "contains": r"\b(contain\w*|substring|the (word|letter)|(start|begin|end)\w* with)\b",
+}
+_PATTERNS = {name: re.compile(pattern) for name, pattern in _CUES.items()}
+_MASKS = {"value": "VALUE", "date": "WHEN", "number": "N", "column": "NAME"}
+
+
+def find_cues(question: str, mentions: list[Mention]) -> frozenset[str]:
+    masked, place = "", 0
+    for mention in mentions:
+        if mention.kind != "column" or (mention.sure and "_" in mention.fields[0].alias):
+            masked += question[place : mention.start].lower() + _MASKS[mention.kind]
+            place = mention.end
+    masked += question[place:].lower()
+    return frozenset(name for name, pattern in _PATTERNS.items() if pattern.search(masked))

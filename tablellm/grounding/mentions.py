@@ -1,0 +1,73 @@
+"""A stretch of a question that code has tied to the data."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from tablellm.grounding.words import stems
+from tablellm.tables.table import ColumnType, Table
+
+_AMOUNTS = frozenset(stems("revenue sales amount total quantity qty units profit cost spend income orders hours value"))
+_RATES = frozenset(stems("per rate average avg pct percentage ratio"))
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A column, or a part of a compound one, as prompts name it."""
+
+    table: Table
+    name: str
+    alias: str
+    type: ColumnType
+    part_of: str | None = None
+
+    @property
+    def is_number(self) -> bool:
+        return self.type in ("integer", "decimal")
+
+    @property
+    def is_date(self) -> bool:
+        return self.type in ("date", "timestamp")
+
+    @property
+    def is_additive(self) -> bool:
+        """Its name says that it adds up over rows, as revenue does and a price does not."""
+        name = set(stems(self.alias))
+        return self.is_number and bool(name & _AMOUNTS) and not name & _RATES
+
+    @property
+    def is_category(self) -> bool:
+        """Each of its values stands for many rows."""
+        return self.distinct * 3 <= self.table.row_count
+
+    @property
+    def values(self) -> tuple[object, ...]:
+        return () if self.part_of else self.table.profile[self.name].common
+
+    @property
+    def distinct(self) -> int:
+        return self.table.profile[self.part_of or self.name].distinct
+
+
+@dataclass(frozen=True)
+class Mention:
+    kind: Literal["column", "value", "date", "number"]
+    start: int  # in the question's characters
+    end: int
+    fields: tuple[Field, ...] = ()  # where it could belong, likeliest first
+    condition: str | None = None  # SQL with `{}` for the column
+    literals: tuple[str, ...] = ()  # what a query that heeds it would hold
+    sure: bool = True  # a query that leaves out a sure mention is doubtful
+
+    def overlaps(self, other: "Mention") -> bool:
+        return self.start < other.end and other.start < self.end
+
+    def preferring(self, tables: list[Table]) -> "Mention":
+        """Among columns of one name, put the one from the best table first."""
+        aliases = [field.alias for field in self.fields]
+        fields = sorted(self.fields, key=lambda field: (aliases.index(field.alias), tables.index(field.table)))
+        return replace(self, fields=tuple(fields))
+
+    def sql(self, qualifier: str = "") -> str:
+        """The condition, on the likeliest field."""
+        head, quote, tail = (self.condition or "").partition("'")  # a cell may hold braces too
+        return head.replace("{}", qualifier + self.fields[0].alias) + quote + tail

@@ -1,0 +1,183 @@
+"""What a question is about: its tables, columns, values and dates, and the schema text that shows them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tablellm.engines.base import quote_text
+from tablellm.grounding.columns import column_mentions
+from tablellm.grounding.cues import find_cues
+from tablellm.grounding.dates import date_mentions
+from tablellm.grounding.mentions import Field, Mention
+from tablellm.grounding.numbers import number_mentions
+from tablellm.grounding.tables import name_share, rank_tables
+from tablellm.grounding.values import value_mentions
+from tablellm.grounding.words import split
+from tablellm.sql.names import column_aliases, plain_names
+from tablellm.tables.table import Table
+
+_TYPE_NAMES = {"integer": "int", "decimal": "number", "boolean": "bool"}
+
+
+@dataclass(frozen=True)
+class Detail:
+    listed: int  # a column with this many values or fewer has them all shown
+    samples: int  # how many are shown otherwise
+    cell_length: int
+    ranges: bool
+    columns: int  # a table with more keeps the ones that fit the question best
+    tables: int
+
+
+DETAILS = (
+    Detail(20, 3, 60, True, 250, 40),
+    Detail(8, 2, 40, True, 120, 20),
+    Detail(5, 1, 28, False, 40, 12),
+    Detail(3, 1, 20, False, 22, 6),
+    Detail(0, 0, 0, False, 16, 5),
+    Detail(0, 0, 0, False, 8, 3),
+)
+LEAST_DETAIL = len(DETAILS) - 1
+
+
+@dataclass
+class Grounding:
+    question: str
+    tables: list[Table]  # those that the question may need, best first
+    table_aliases: dict[str, str]
+    fields: list[Field]  # of those tables, in their own order
+    scores: dict[Field, float]
+    mentions: list[Mention]  # in the question's order
+    with_values: bool
+
+    @cached_property
+    def cues(self) -> frozenset[str]:
+        return find_cues(self.question, self.mentions)
+
+    @cached_property
+    def named_tables(self) -> list[Table]:
+        return [table for table in self.tables if name_share(table, split(self.question)) == 1]
+
+    def text_of(self, mention: Mention) -> str:
+        return self.question[mention.start : mention.end]
+
+    @cached_property
+    def hints(self) -> list[str]:
+        hints = []
+        for mention in self.mentions:
+            if mention.kind == "number" and re.search(r"[\d ][a-z]", self.text_of(mention).lower()):
+                hints.append(f"{self.text_of(mention)} = {mention.literals[0]}")
+            elif (
+                mention.kind == "value"
+                and len({field.alias for field in mention.fields}) > 1
+                and not self._is_placed(mention)
+            ):
+                homes = " or ".join(dict.fromkeys(field.alias for field in mention.fields[:3]))
+                hints.append(f"{quote_text(mention.literals[0])} is in {homes}")
+            elif mention.condition:
+                owner = f"{self.table_aliases[mention.fields[0].table.name]}." if len(self.tables) > 1 else ""
+                hints.append(mention.sql(owner))
+        return list(dict.fromkeys(hints))
+
+    def _is_placed(self, mention: Mention) -> bool:
+        return self.scores.get(mention.fields[0], 0) > self.scores.get(mention.fields[1], 0)
+
+    def shown(self, detail: int) -> dict[Table, list[Field]]:
+        """The tables and fields that a level of detail has room for, in a fixed order, for the prefix cache."""
+        level = DETAILS[detail]
+        wanted = {field for mention in self.mentions for field in mention.fields[:3]}
+        keys = {
+            (name, column)
+            for table in self.tables
+            for key in table.foreign_keys
+            for name, columns in ((table.name, key.columns), (key.table, key.references))
+            for column in columns
+        }
+        shown = {}
+        for table in sorted(self.tables[: level.tables], key=lambda table: list(self.table_aliases).index(table.name)):
+            own = [field for field in self.fields if field.table is table]
+            ranked = sorted(
+                own, key=lambda f: (f not in wanted and (table.name, f.name) not in keys, -self.scores.get(f, 0))
+            )
+            kept = set(ranked[: level.columns])
+            shown[table] = [field for field in own if field in kept]
+        return shown
+
+    def render(self, detail: int) -> str:
+        blocks = []
+        for table, fields in self.shown(detail).items():
+            caption = f" ({_cut(table.caption, 100)})" if table.caption and self.with_values else ""
+            lines = [f"Table {self.table_aliases[table.name]}{caption}:"]
+            blocks.append("\n".join(lines + [self._line(field, DETAILS[detail]) for field in fields]))
+        return "\n\n".join(blocks)
+
+    def _line(self, field: Field, level: Detail) -> str:
+        line = f"{field.alias} {_TYPE_NAMES.get(field.type, field.type)}"
+        if (column := field.table.column(field.name)) and column.unit and self.with_values:
+            line += f" ({column.unit})"
+        for key in field.table.foreign_keys:
+            target = next((table for table in self.tables if table.name == key.table), None)
+            if target and field.name in key.columns:
+                reference = key.references[key.columns.index(field.name)]
+                return f"{line} references {self.table_aliases[target.name]}.{column_aliases(target).get(reference, reference)}"
+        samples = _samples(field, level) if self.with_values and field.values and level.samples else ""
+        return f"{line}: {samples}" if samples else line
+
+
+def ground(tables: Mapping[str, Table], question: str, *, with_values: bool) -> Grounding:
+    words = split(question)
+    fields = [field for table in tables.values() for field in _fields(table)]
+    columns, scores = column_mentions(words, fields)
+    if not with_values:
+        columns = [replace(mention, condition=None) for mention in columns]
+    values = value_mentions(question, words, fields, columns) if with_values else []
+    ranked = rank_tables(list(tables.values()), words, columns + values)
+    if len(ranked) < len(tables):  # a side table that was left out must not claim the question's words
+        kept = {name: table for name, table in tables.items() if table in ranked}
+        return replace(ground(kept, question, with_values=with_values), table_aliases=plain_names(list(tables)))
+    likeliest = sorted(fields, key=lambda field: (-round(scores.get(field, 0), 1), ranked.index(field.table)))
+    mentions = _without_overlaps(
+        values, date_mentions(question, likeliest, with_values), columns, number_mentions(question)
+    )
+    mentions = [mention.preferring(ranked) for mention in mentions]
+    return Grounding(question, ranked, plain_names(list(tables)), fields, scores, mentions, with_values)
+
+
+def _fields(table: Table) -> list[Field]:
+    aliases = column_aliases(table)
+    return [
+        Field(table, item.name, aliases[item.name], item.type, None if item is column else column.name)
+        for column in table.columns
+        for item in (column, *column.parts)
+    ]
+
+
+def _without_overlaps(
+    values: list[Mention], dates: list[Mention], columns: list[Mention], numbers: list[Mention]
+) -> list[Mention]:
+    """Where two readings claim the same words, the longer wins; then a whole cell, a column, a date, a number."""
+    kept: list[Mention] = []
+    whole = [mention for mention in values if mention.sure]
+    candidates = [*whole, *columns, *dates, *(mention for mention in values if not mention.sure), *numbers]
+    for mention in sorted(candidates, key=lambda mention: mention.start - mention.end):
+        if not any(mention.overlaps(other) for other in kept):
+            kept.append(mention)
+    return sorted(kept, key=lambda mention: mention.start)
+
+
+def _samples(field: Field, level: Detail) -> str:
+    profile = field.table.profile[field.name]
+    if field.type in ("text", "nested", "time"):
+        complete = profile.distinct <= level.listed and sum(len(str(v)) for v in profile.common) <= level.listed * 14
+        values = profile.common if complete else profile.common[: level.samples]
+        texts = [quote_text(_cut(str(value), level.cell_length)) for value in values]
+        return ", ".join(texts if len(values) == profile.distinct else [*texts, "..."])
+    if field.type == "integer" and profile.distinct <= min(level.listed, 3) < field.table.row_count / 3:
+        return ", ".join(map(str, sorted(profile.common)))
+    return f"{profile.minimum} to {profile.maximum}" if level.ranges and field.type != "boolean" else ""
+
+
+def _cut(text: str, length: int) -> str:
+    line = " ".join(text[: length * 2].split())
+    return line if len(line) <= length else line[:length] + "…"

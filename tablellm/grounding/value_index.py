@@ -1,0 +1,103 @@
+"""Find the cells that share words with a question, misspelt or not, without scanning the table again."""
+
+import threading
+from collections import defaultdict
+from weakref import WeakKeyDictionary
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from tablellm.engines.base import quote_name, quote_text
+from tablellm.grounding.words import Word, stems
+from tablellm.tables.table import Table
+
+MOST_VALUES = 2_000_000  # a table's columns are indexed, least varied first, up to this many distinct values
+LONGEST_VALUE = 100
+_MOST_CANDIDATES = 3_000
+_LONGEST_PHRASE = 5
+_INDEXING_SECONDS = 600.0
+
+Cell = tuple[str, str]  # column, value
+
+
+class ValueIndex:
+    def __init__(self, table: Table) -> None:
+        self._cells: list[Cell] = []
+        self._postings: dict[str, list[int]] = defaultdict(list)
+        self._unindexed: list[str] = []
+        texts = [column.name for column in table.columns if column.type == "text"]
+        for name in sorted(texts, key=lambda name: table.profile[name].distinct):
+            if len(self._cells) + table.profile[name].distinct > MOST_VALUES:
+                self._unindexed.append(name)
+                continue
+            for value in _distinct_values(table, name):
+                for stem in set(stems(value)):
+                    self._postings[stem].append(len(self._cells))
+                self._cells.append((name, value))
+        self._by_length: dict[int, list[str]] = defaultdict(list)
+        for stem in self._postings:
+            if not stem[:1].isdigit():
+                self._by_length[len(stem)].append(stem)
+
+    def spellings(self, stem: str) -> list[str]:
+        """The indexed stems that `stem` is, or else may be a misspelling of."""
+        if stem in self._postings:
+            return [stem]
+        if len(stem) < 4 or not stem.isalpha():
+            return []
+        edits = 1 if len(stem) < 8 else 2
+        return [
+            near
+            for length in range(max(4, len(stem) - edits), len(stem) + edits + 1)
+            for near, _, _ in process.extract(
+                stem, self._by_length.get(length, ()), scorer=OSA.distance, score_cutoff=edits
+            )
+            # Short words are often one letter apart by chance; a swap or a slip inside a longer one is not.
+            if sorted(near) == sorted(stem) or (max(length, len(stem)) > 4 and near[0] == stem[0])
+        ]
+
+    def cells(self, wanted: set[str]) -> list[Cell]:
+        """Cells that hold any of the stems; where that is too many, those that hold the most."""
+        counts: dict[int, int] = defaultdict(int)
+        for stem in wanted:
+            postings = self._postings.get(stem, [])
+            for index in postings[: _MOST_CANDIDATES * 30]:
+                counts[index] += 1 + (len(postings) < _MOST_CANDIDATES)
+        best = sorted(counts, key=lambda index: (-counts[index], index))[:_MOST_CANDIDATES]
+        return [self._cells[index] for index in best]
+
+    def unindexed_cells(self, table: Table, question: str, words: list[Word]) -> list[Cell]:
+        """In columns too varied to index, the cells that the question spells exactly, but for case."""
+        phrases = {
+            question[first.start : last.end].lower()
+            for index, first in enumerate(words)
+            for last in words[index : index + _LONGEST_PHRASE]
+        }
+        listed = ", ".join(map(quote_text, sorted(phrases))) or "NULL"
+        return [
+            (name, value)
+            for name in self._unindexed
+            for (value,) in table.engine.query(
+                f"SELECT DISTINCT {quote_name(name)} FROM {table.sql_name} WHERE lower({quote_name(name)}) IN ({listed})"
+            ).rows
+        ]
+
+
+def _distinct_values(table: Table, name: str) -> list[str]:
+    profile = table.profile[name]
+    if profile.distinct <= len(profile.common) and table.row_count <= 1_000:
+        return [str(value) for value in profile.common if len(str(value)) <= LONGEST_VALUE]
+    column = f"{quote_name(name)}::VARCHAR"
+    query = f"SELECT DISTINCT {column} FROM {table.sql_name} WHERE length({column}) <= {LONGEST_VALUE} ORDER BY 1"
+    return [value for (value,) in table.engine.query(query, MOST_VALUES, _INDEXING_SECONDS).rows]
+
+
+_indexes: WeakKeyDictionary[Table, ValueIndex] = WeakKeyDictionary()
+_building = threading.Lock()
+
+
+def index_of(table: Table) -> ValueIndex:
+    with _building:
+        if table not in _indexes:
+            _indexes[table] = ValueIndex(table)
+        return _indexes[table]

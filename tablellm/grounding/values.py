@@ -1,0 +1,128 @@
+"""Tie a question's words to cell values."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from tablellm.engines.base import quote_text
+from tablellm.grounding.codes import spelled_out
+from tablellm.grounding.mentions import Field, Mention
+from tablellm.grounding.value_index import index_of
+from tablellm.grounding.words import GLUE, GLUE_STEMS, Word, is_content, stems
+from tablellm.sql.names import name_key
+from tablellm.sql.names import words as fold
+
+
+@dataclass(frozen=True)
+class _Match:
+    field: Field
+    value: str
+    first: int  # in the question's words
+    last: int
+    share: float  # of the value's words that were matched
+    verbatim: bool  # no word was misspelt or abbreviated
+
+
+def value_mentions(question: str, words: list[Word], fields: list[Field], columns: list[Mention]) -> list[Mention]:
+    """Each stretch of the question gets its best match; longer and more complete matches go first."""
+    named = {index for index, word in enumerate(words) for column in columns if column.start <= word.start < column.end}
+    groups: dict[tuple[int, int], list[_Match]] = defaultdict(list)
+    for match in _matches(question, words, fields, named):
+        if _is_telling(match, words, named):
+            groups[match.first, match.last].append(match)
+
+    def rank(span: tuple[int, int]) -> tuple[float, int]:
+        content = sum(word.text.lower() not in GLUE for word in words[span[0] : span[1] + 1])
+        return -content - 0.9 * max(match.share for match in groups[span]), span[0] - span[1]
+
+    mentions: list[Mention] = []
+    for span in sorted(groups, key=rank):
+        mention = _mention(question, words, groups[span], columns)
+        if mention and not any(mention.overlaps(other) for other in mentions):
+            mentions.append(mention)
+    return mentions
+
+
+def _matches(question: str, words: list[Word], fields: list[Field], named: set[int]) -> list[_Match]:
+    matches = []
+    for table in dict.fromkeys(field.table for field in fields):
+        by_name = {field.name: field for field in fields if field.table is table}
+        index = index_of(table)
+        readings = [
+            set(index.spellings(word.stem)) if is_content(word) and place not in named else {word.stem}
+            for place, word in enumerate(words)
+        ]
+        wanted = {stem for word, each in zip(words, readings, strict=True) if word.text not in GLUE for stem in each}
+        for name, value in index.cells(wanted) + index.unindexed_cells(table, question, words):
+            matches += _align(by_name[name], value, words, readings)
+        for field in by_name.values():
+            matches += [_Match(field, value, *span, 1.0, False) for value, span in spelled_out(field, words)]
+    return matches
+
+
+def _align(field: Field, value: str, words: list[Word], readings: list[set[str]]) -> list[_Match]:
+    """Find each run of the question's words that are all in the value."""
+    own = set(stems(value))
+    needed = own - GLUE_STEMS or own
+    matches = []
+    run: list[int] = []
+    for place, reading in enumerate([*readings, set()]):
+        if reading & own:
+            run.append(place)
+            continue
+        found = {stem for member in run for stem in readings[member]} & needed
+        if found:
+            share = len(found) / len(needed)
+            # Glue belongs to a whole value ("The Who"), but at the edge of a partial one it is chance.
+            kept = run if share == 1 else [member for member in run if readings[member] & needed]
+            verbatim = all(words[member].stem in own for member in kept)
+            matches.append(_Match(field, value, kept[0], kept[-1], share, verbatim))
+        run = []
+    return matches
+
+
+def _is_telling(match: _Match, words: list[Word], named: set[int]) -> bool:
+    """Whether the words are more likely to mean this cell than to be there for another reason."""
+    span = words[match.first : match.last + 1]
+    own = [word for place, word in enumerate(span, match.first) if is_content(word) and place not in named]
+    capitalised = match.first > 0 and span[0].text[0].isupper() and span[0].text != "I"
+    if match.share == 1:
+        if len(span) == 1 and span[0].text.isdigit() and len(span[0].text) < 4:
+            return bool({match.first - 1, match.last + 1} & named)
+        return bool(own) or capitalised or sum(word.text.lower() not in GLUE for word in span) > 1
+    if not own or all(word.text[0].isdigit() and len(word.text) < 4 for word in own):
+        return False
+    if len(own) > 1:
+        return True
+    if not match.verbatim:
+        return match.share >= 0.5 and len(own[0].text) > 4
+    is_inside = own[0].text.lower().removesuffix("s") in " ".join(fold(match.value))
+    return is_inside and len(own[0].text) > 2 and match.share >= (0.15 if capitalised else 0.3)
+
+
+def _mention(question: str, words: list[Word], group: list[_Match], columns: list[Mention]) -> Mention | None:
+    start, end = words[group[0].first].start, words[group[0].last].end
+    phrase = question[start:end]
+
+    def quality(match: _Match) -> tuple[bool, bool, bool]:
+        return match.share == 1, match.verbatim, name_key(match.value) == name_key(phrase)
+
+    best = max(map(quality, group))
+    group = [match for match in group if quality(match) == best]
+
+    def distance(field: Field) -> tuple[float, float]:
+        gaps = [abs(column.start - start) for column in columns if field in column.fields]
+        return min(gaps, default=len(question)), -max(match.share for match in group if match.field is field)
+
+    fields = sorted(dict.fromkeys(match.field for match in group), key=distance)
+    values = sorted({match.value for match in group if match.field is fields[0]})
+    whole, verbatim, _ = best
+    sure = (whole and verbatim) or group[0].last > group[0].first or (start > 0 and phrase[0].isupper())
+    if len(values) == 1 or (whole and len(values) <= 3):
+        listed = ", ".join(map(quote_text, values))
+        homes = tuple(field for field in fields if any(m.field is field and m.value in values for m in group))
+        condition = f"{{}} = {listed}" if len(values) == 1 else f"{{}} IN ({listed})"
+        return Mention("value", start, end, homes, condition, tuple(values), sure)
+    shared = [text for text in (phrase, phrase.removesuffix("s")) if all(text.lower() in v.lower() for v in values)]
+    if not shared:
+        return None
+    return Mention("value", start, end, tuple(fields), f"{{}} LIKE {quote_text(f'%{shared[0]}%')}", (shared[0],), sure)

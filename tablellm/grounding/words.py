@@ -1,0 +1,64 @@
+"""Split questions, names and cells into words that compare equal across case, accents and inflection."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from tablellm.sql.names import words
+
+# Chinese and Japanese have no spaces, so each character counts as a word.
+_CJK = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_CJK}]|\d+(?:[.,]\d+)*(?:st|nd|rd|th)?(?:(?=[^\W\d_]{{2}})|\b)|[^\W_{_CJK}]+")
+_ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|(?<!s)s)$")
+
+_GLUE = """
+    a about all also an and any are as at be been being by can could did do does each ever every for from get give got
+    had has have he her here his how i if in into is it its just me my no not of on only or our out per please s she
+    so t tell than that the their them then there these they this those through to up us was we were what whats when where which
+    while who whom whose why will with would yes you your
+"""
+# Words that shape the query. Alone they name no cell, though "Total" or "First" may well be one.
+_OPERATIONS = """
+    above after altogether amount average before below best between biggest bottom combined compared count data difference
+    different distinct earliest exactly fewer fewest find first greater greatest highest included larger largest last
+    latest least less list listed longer longest lowest many maximum mean median minimum more most much name next number
+    order other over overall percent percentage previous same share shortest show smallest sum table time times top total
+    under unique value worst chart one two three four five ten day week month year
+"""
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str  # as written
+    stem: str
+    start: int
+    end: int
+
+
+def split(text: str) -> list[Word]:
+    return [Word(match[0], stem(match[0]), *match.span()) for match in _WORD.finditer(text)]
+
+
+def stems(text: str) -> tuple[str, ...]:
+    return tuple(map(stem, _WORD.findall(text)))
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    """A rough stem: "cities" and "city" share one, as do "shipped" and "ship", and "foggy" and "fog"."""
+    word = word.lower().replace(",", "") if word.isascii() else "".join(words(word))
+    if not word.isalpha():
+        return word
+    bare = _ENDING.sub("", word)
+    if len(bare) > 3 and bare[-1] in "ey":
+        bare = bare[:-1]
+    return bare[:-1] if len(bare) > 3 and bare[-1] == bare[-2] else bare
+
+
+GLUE = frozenset(_GLUE.split())
+GLUE_STEMS = frozenset(map(stem, GLUE)) - {stem("can"), stem("will")}
+OPERATION_STEMS = frozenset(map(stem, _OPERATIONS.split()))
+
+
+def is_content(word: Word) -> bool:
+    return word.text.lower() not in GLUE and word.stem not in OPERATION_STEMS
