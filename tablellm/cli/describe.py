@@ -1,12 +1,14 @@
 """`tablellm describe`."""
 
 import argparse
+from collections.abc import Iterator
 from typing import Any
 
 from tablellm.cli.files import add_file_arguments, load_files
 from tablellm.cli.render import console, plain, print_json, print_rows, show_cell
 from tablellm.tables.table import Column, Table
 
+_LISTED_ROWS = 20
 _EXAMPLES = 3
 _EXAMPLE_LENGTH = 30
 
@@ -27,26 +29,48 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _table_json(table: Table) -> dict[str, Any]:
-    return {
-        "name": table.name,
-        "source": table.source,
-        "caption": table.caption,
-        "row_count": table.row_count,
-        "derived_from": table.derived_from,
-        "notes": table.notes,
-        "primary_key": table.primary_key,
-        "foreign_keys": [vars(key) for key in table.foreign_keys],
-        "columns": [
-            {**vars(c), "parts": [vars(p) for p in c.parts], **vars(table.profile[c.name])} for c in table.columns
-        ],
-    }
+    names = ("name", "source", "caption", "row_count", "derived_from", "notes", "remarks", "primary_key")
+    described = {name: getattr(table, name) for name in names}
+    described["foreign_keys"] = [vars(key) for key in table.foreign_keys]
+    described["columns"] = [
+        {**vars(column), "parts": [vars(part) for part in column.parts], **vars(table.profile[column.name])}
+        for column in table.columns
+    ]
+    return described
 
 
 def _print_table(table: Table) -> None:
     out = console()
-    out.print(plain(f"{table.name}: {table.row_count:,} rows, {len(table.columns)} columns ({table.source})", "bold"))
-    print_rows(["column", "type", "filled", "distinct", "values"], [_column_row(table, c) for c in table.columns])
+    size = f"{_counted(table.row_count, 'row')}, {_counted(len(table.columns), 'column')}"
+    origin = f"{table.source}; beside {table.derived_from}" if table.derived_from else table.source
+    out.print(plain(f"{table.name}: {size} ({origin})", "bold"), soft_wrap=True)
+    if table.caption:
+        out.print(plain(table.caption, "italic"), soft_wrap=True)
+    if table.derived_from and table.row_count <= _LISTED_ROWS:  # such as the totals that were set apart
+        rows = table.engine.query(f"FROM {table.sql_name}")
+        print_rows(rows.columns, rows.rows)
+    else:
+        print_rows(["column", "type", "filled", "distinct", "values"], [_column_row(table, c) for c in table.columns])
+    for label, text in _findings(table):
+        out.print(plain(f"{label}: {text}", "yellow" if label == "Unsure" else ""), soft_wrap=True)
     out.print()
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _findings(table: Table) -> Iterator[tuple[str, str]]:
+    if table.primary_key:
+        yield "Key", ", ".join(table.primary_key)
+    for key in table.foreign_keys:
+        yield "Link", f"{', '.join(key.columns)} to {key.table} ({', '.join(key.references)})"
+    for column in table.columns:
+        if column.parts:
+            yield "Parts", f'"{column.name}" also gives {", ".join(part.name for part in column.parts)}.'
+    own_notes = [] if table.derived_from else [note for column in table.columns for note in column.notes]
+    yield from (("Note", note) for note in [*table.notes, *own_notes, *table.remarks])
+    yield from (("Unsure", column.doubt) for column in table.columns if column.doubt)
 
 
 def _column_row(table: Table, column: Column) -> tuple[Any, ...]:

@@ -68,6 +68,7 @@ class Table:
     foreign_keys: list[ForeignKey] = field(default_factory=list)
     ordered: bool = True  # rows keep the source's order, which queries reach as `rowid`, counting from 0
     derived_from: str | None = None  # names the main table, on a side one: its totals, one of its sheets, a nested list
+    remarks: list[str] = field(default_factory=list)  # for `describe` alone: footnotes, the encoding, and the like
 
     @property
     def sql_name(self) -> str:
