@@ -12,7 +12,7 @@ _UP_TO_END_OF_THINKING = re.compile(rf".*</{_THINKING}>", re.I | re.S)
 _UNFINISHED_THINKING = re.compile(rf"<{_THINKING}>.*", re.I | re.S)
 _LANGUAGE = r"[ \t]*(?:[\w+-]*[ \t]*\n|(?:sql|sqlite|duckdb)\b)?"
 _BLOCK = re.compile(rf"(?:```+|~~~+)(?!\s*(?:select|with)\b){_LANGUAGE}|```+|~~~+|</?(?:sql|query|answer)>", re.I)
-_INLINE_CODE = re.compile(r"(?<!`)`((?:select|with)\s[^`]+)`(?!`)", re.I)
+_INLINE_CODE = re.compile(r"(?<!`)`(\(?(?:select|with)\s[^`]+)`(?!`)", re.I)
 _START = re.compile(
     r"(?:\(\s*)*\b(?:select(?=[\s*(])|with\s+(?:recursive\s+)?\S+?\s*(?:\([^()]*\)\s*)?\bas\s*(?:\w+\s+){0,2}\()", re.I
 )
@@ -27,6 +27,7 @@ _GOES_ON = re.compile(
     r"\s*(?:[,()=<>+*/|]\s*[^*\s]|(?:(?i:from|where|having|join|union|intersect|except|qualify|limit\s+\d"
     r"|(?:group|order)\s+by|(?:left|right|inner|full|cross)\s+(?:outer\s+)?join)|AND|OR|ON|and|or|on)\b)"
 )
+_NEXT_SENTENCE = re.compile(r"\s+[A-Z][a-z]*\b(?!\s*(?:[,=<>)]|FROM))")
 _MAX_STARTS = 20
 _MAX_ENDS = 200
 
@@ -94,7 +95,7 @@ def _cut(text: str) -> str:
     for match in _QUOTED_OR_BREAK.finditer(text + ";"):
         if match["end"] == ";" or (match["end"] and not _GOES_ON.match(text, match.end())):
             ends.append(match.start())
-        if match["end"] == ";":
+        if match["end"] == ";" or (match["end"] == "." and _NEXT_SENTENCE.match(text, match.end())):
             break
     ends = ends or [len(text)]
     whole = [query for end in ends[:_MAX_ENDS] if parse(query := text[:end].strip().removesuffix("."))]

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
+from sqlglot import exp
+
 from tablellm.tables.table import Table
 
 # Words that DuckDB or sqlglot does not read as a name when they stand bare.
@@ -50,6 +52,14 @@ def column_aliases(table: Table) -> dict[str, str]:
     """The aliases of a table's columns and of their parts: the ones that `repair` maps back."""
     parts = [part.name for column in table.columns for part in column.parts]
     return plain_names([*(column.name for column in table.columns), *parts])
+
+
+def needs_quotes(name: str) -> bool:
+    return not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or (name.lower() in RESERVED and name != "rowid")
+
+
+def identifier(name: str) -> exp.Identifier:
+    return exp.Identifier(this=name, quoted=needs_quotes(name))
 
 
 @lru_cache(maxsize=8192)

@@ -1,0 +1,1 @@
+"""The repairs, by theme. Each rule is a function that changes a `Draft` in place; `repair.RULES` gives their order."""
