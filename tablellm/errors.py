@@ -41,7 +41,7 @@ class ModelUnavailable(ModelError):
 class ContextOverflow(ModelError):
     """The prompt does not fit the model's context."""
 
-    prompt_tokens: int | None = None  # its size, as `Model.count_messages` sees it
+    prompt_tokens: int | None = None  # by our own count; None unless a model refused it
 
 
 class TokenCapReached(ModelUnavailable):

@@ -97,13 +97,21 @@ class Pipeline:
         return answer
 
     def _run_shrinking(self, run: Run) -> Answer:
+        """After an overflow, search between a budget that the strategy cannot meet and a prompt that was refused."""
+        too_small, too_large = 0, None
         for _ in range(_MOST_SHRINKS):
             try:
                 return self.strategy(run)
             except ContextOverflow as overflow:
-                # From the prompt that failed: a budget that it never came near would change nothing by shrinking.
-                failed = min(run.prompt_tokens, overflow.prompt_tokens or run.prompt_tokens)
-                run.prompt_tokens = min(int(failed * _SHRINK), self._budget())
+                if overflow.prompt_tokens:
+                    too_large = min(run.prompt_tokens, overflow.prompt_tokens)
+                elif too_large:
+                    too_small = run.prompt_tokens
+                else:
+                    raise
+                told = self._budget()  # the refusal may have given the size of the context
+                between = too_small + int((too_large - too_small) * _SHRINK)
+                run.prompt_tokens = told if too_small < told < too_large else between
                 run.step("shrink", f"{overflow} Trying again within {run.prompt_tokens:,} tokens.")
         return self.strategy(run)
 

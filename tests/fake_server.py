@@ -9,6 +9,8 @@ from typing import Any
 
 import pytest
 
+from tablellm.models.server.model import _shared_transport
+
 DROP = object()  # close the connection without a reply
 
 
@@ -127,3 +129,4 @@ def serve(monkeypatch):
     yield start
     for server in started:
         server.stop()
+    _shared_transport.cache_clear()  # a later server may get the same port

@@ -122,6 +122,18 @@ def test_an_overflow_shrinks_the_prompt_from_its_real_size(db):
     assert [step.stage for step in answer.trace] == ["shrink", "fill"]
 
 
+def test_a_budget_shrunk_too_far_grows_again(db):
+    def needs_700(run):
+        if run.prompt_tokens < 700:
+            raise ContextOverflow("The barest prompt does not fit.")
+        run.generate("fill", (Message("user", "word " * run.prompt_tokens),))
+        return Answer(run.question, "answered")
+
+    model = ScriptedModel(ContextOverflow("Too long."), "Hi")
+    assert pipeline(model, strategy=needs_700, prompt_tokens=1000).answer(db, "a").status == "answered"
+    assert 700 <= model.prompts[1].count("word") < 1000
+
+
 def test_a_prompt_that_cannot_shrink_is_an_error(db):
     with pytest.raises(ContextOverflow):
         pipeline(ScriptedModel(ContextOverflow("Too long."), repeat=True)).answer(db, "a")

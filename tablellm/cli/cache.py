@@ -13,13 +13,14 @@ _PARTS = {
     "servers": "what was learned about servers",
     "weights": "local models prepared for this processor",
     "benchmarks": "downloaded benchmarks",
+    "runs": "evaluation runs made without --out, which can quote your data",
 }
 _QUICK_TO_REBUILD = ("replies", "servers")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", choices=("show", "clear"), default="show")
-    parser.add_argument("--all", action="store_true", help="also clear prepared weights and downloaded benchmarks")
+    parser.add_argument("--all", action="store_true", help="also clear prepared weights, benchmarks and runs")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 

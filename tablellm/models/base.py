@@ -1,8 +1,11 @@
 """The interface between strategies and back ends."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from typing import Any, Literal, Self
+
+_LIKELY_TOKEN = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,2}| (?=[\d ])|[^ ]")
 
 
 @dataclass(frozen=True)
@@ -92,8 +95,7 @@ class Model(ABC):
 
     def count_tokens(self, text: str) -> int:
         """A cautious estimate: tables are dense in digits and punctuation, which cost about a token each."""
-        letters = sum(character.isascii() and (character.isalpha() or character == " ") for character in text)
-        return letters // 4 + (len(text.encode()) - letters) * 3 // 4 + 1
+        return len(_LIKELY_TOKEN.findall(text)) + (len(text.encode(errors="replace")) - len(text)) // 2
 
     def count_messages(self, messages: tuple[Message, ...]) -> int:
         """With an allowance for the chat template's own tokens."""

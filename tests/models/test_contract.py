@@ -11,11 +11,13 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from scripted import ScriptedModel
 
 import tablellm
 from tablellm.errors import ContextOverflow
 from tablellm.models.base import Message, Request
 from tablellm.models.registry import open_model
+from tablellm.pipeline import Pipeline
 
 pytestmark = pytest.mark.real_model
 
@@ -96,6 +98,15 @@ def test_a_grammar_takes_effect(constrained):
     reply = complete(constrained, "Say hello.", grammar='root ::= "Bodø-" [0-9] [0-9]', n=2, temperature=1.0)
     assert all(re.fullmatch(r"Bodø-\d\d", completion.text) for completion in reply.completions)
     assert all(completion.logprob < 0 for completion in reply.completions)
+
+
+@pytest.mark.parametrize("strategy", ["auto", "binder"])
+def test_the_sql_grammars_take_effect(constrained, strategy):
+    """llama-server ignores a grammar that it cannot parse."""
+    scripted = ScriptedModel(grammar=True, small=True)
+    request = Pipeline(model=scripted, strategy=strategy).preview(tablellm.load({"cities": CITIES}), "Which city?")
+    [completion] = complete(constrained, "Say hello.", grammar=request.grammar, max_tokens=20).completions
+    assert completion.text.startswith("SELECT ")
 
 
 def test_too_long_a_prompt_is_an_overflow(model):

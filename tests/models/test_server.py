@@ -176,6 +176,13 @@ def test_a_plain_model_keeps_its_limit_and_its_stop_strings(serve):
     assert [(body["max_tokens"], body.get("stop")) for body in server.bodies[1:]] == [(4, [";"])]
 
 
+def test_hidden_reasoning_gets_room_only_while_it_may_need_it(serve):
+    server = serve("Hi", "Hi", reply(choice("SELECT", "length")), "SELECT 1")
+    model = connect(server, service="anthropic")
+    assert [texts(model) for _ in range(4)] == [["Hi"], ["Hi"], ["SELECT 1"], ["SELECT 1"]]
+    assert [body["max_tokens"] > 256 for body in server.bodies] == [True, False, False, True, True]
+
+
 def test_room_for_reasoning_yields_to_the_models_limits(serve):
     too_long = error(400, "max_tokens is too large: this model supports at most 4096 completion tokens")
     server = serve(lambda body: too_long if body["max_tokens"] > 4096 else "Hi")

@@ -132,21 +132,22 @@ class ServerModel(Model):
 
     def _draw(self, request: Request, first_sample: int, spent: list[Usage]) -> list[Completion]:
         """One call, and a second with more room if it turns out that reasoning used up the first."""
-        dialect, given = self._dialect, self._options.reasoning_tokens
-        expected = REASONING_TOKENS if dialect.reasons or self._service.hides_reasoning else 0
-        samples = self._call(request, first_sample, expected if given is None else given, spent)
-        if given is None and not expected and self._starved(samples):
-            dialect.reasons = dialect.reasons or None
+        dialect, given, hidden = self._dialect, self._options.reasoning_tokens, self._service.hides_reasoning
+        # Hosted services count the length limit against the rate limit, so room is left only while it may be needed.
+        is_expected = hidden if dialect.reasons is None else dialect.reasons
+        samples = self._call(request, first_sample, REASONING_TOKENS * is_expected if given is None else given, spent)
+        if given is None and not is_expected and self._starved(samples):
+            dialect.reasons = dialect.reasons or hidden or None
             samples = self._call(request, first_sample, REASONING_TOKENS, spent)
         if any(sample.reasoned for sample in samples):
             dialect.reasons = True
-        elif dialect.reasons is None and not request.grammar and not self._service.hides_reasoning:
+        elif dialect.reasons is None and not request.grammar:
             dialect.reasons = False
         return [sample.completion for sample in samples]
 
     def _starved(self, samples: list[Sample]) -> bool:
         cut = [sample for sample in samples if sample.completion.finish == "length"]
-        if any(sample.reasoned or not sample.completion.text.strip() for sample in cut):
+        if any(self._service.hides_reasoning or sample.reasoned or not sample.completion.text for sample in cut):
             return True
         # Where the chat template opened the reasoning, nothing shows until it closes: find out once.
         return len(cut) == len(samples) and self._dialect.reasons is None and not self.abilities.small

@@ -18,7 +18,7 @@ class Service:
     always: Mapping[str, Any] = field(default_factory=dict)
     when_sampling: Mapping[str, Any] = field(default_factory=dict)  # undoes the server's own defaults
     never: tuple[str, ...] = ()
-    hides_reasoning: bool = False  # so leave room for it from the first request
+    hides_reasoning: bool = False  # so any reply that is cut off may have been starved by it
     cuts_prompts: bool = False  # and replies as if it had not
     tiktoken: bool = False
 
