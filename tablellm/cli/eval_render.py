@@ -60,16 +60,14 @@ def print_comparison(comparison: dict[str, Any]) -> None:
 
 
 def print_estimate(estimate: dict[str, Any]) -> None:
-    cost = estimate["cost"]
-    _print_lines(
-        [
-            ("Questions", "{questions:,} to ask, {skipped:,} skipped; {previewed:,} previewed".format_map(estimate)),
-            ("Prompt tokens", f"about {estimate['prompt_tokens']:,}"),
-            ("Reply tokens", f"up to {estimate['completion_tokens']:,}"),
-            ("Cost", "unknown: the model has no prices in the config file" if cost is None else f"about {cost:,.4f}"),
-            ("Covers", estimate["covers"]),
-        ]
-    )
+    counts = "{questions:,} to ask, {skipped:,} skipped; estimated from {previewed:,}".format_map(estimate)
+    _print_lines([("Questions", counts), ("Note", estimate["covers"])])
+    rows = []
+    for name in ("first_requests", "every_stage"):
+        *figures, cost = estimate[name].values()
+        price = "no prices given" if cost is None else f"{cost:,.4f}"
+        rows.append([name.replace("_", " "), *(f"{figure:,}" for figure in figures), price])
+    _print_table(["Counting", "Calls", "Prompt tokens", "Reply tokens, at most", "Cost"], rows)
 
 
 def _print_lines(lines: Sequence[tuple[str, str | None]]) -> None:

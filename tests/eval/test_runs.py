@@ -134,8 +134,19 @@ def test_a_dry_run_sends_nothing_and_counts_what_is_left(run, shop, strategy, tm
     options = {"model": ScriptedModel(), "strategy": strategy, "model_options": prices, "out": tmp_path / "out"}
     guess = estimate("questions", shop, **options)
     assert not (tmp_path / "out").exists()
-    assert guess.cost == guess.prompt_tokens == pytest.approx(run(out=tmp_path / "out").usage.prompt_tokens, rel=0.1)
+    first = guess.first_requests
+    assert first.cost == first.prompt_tokens == pytest.approx(run(out=tmp_path / "out").usage.prompt_tokens, rel=0.1)
     assert estimate("questions", shop, **options).questions == 0
+
+
+def test_a_dry_run_counts_later_stages_too(shop, strategy):
+    def twice(run):
+        strategy(run)
+        return strategy(run)
+
+    guess = estimate("questions", shop, model=ScriptedModel(), strategy=twice)
+    assert (guess.first_requests.calls, guess.every_stage.calls, guess.every_stage.cost) == (12, 24, None)
+    assert guess.every_stage.prompt_tokens == 2 * guess.first_requests.prompt_tokens
 
 
 def test_shuffling_moves_rows_and_columns_but_keeps_each_row_whole(shop):
