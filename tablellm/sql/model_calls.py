@@ -11,7 +11,7 @@ from typing import Literal
 from sqlglot import exp
 
 from tablellm.errors import QueryError
-from tablellm.sql.parsing import parse
+from tablellm.sql.parsing import call_name, conjuncts, parse, write
 from tablellm.tables.table import Table
 
 Kind = Literal["boolean", "number", "date", "text", "any"]
@@ -20,8 +20,15 @@ Binds = Callable[[str], bool]  # whether the engine accepts a query
 MAP, ANSWER = "llm_map", "llm_answer"
 _USAGE = {MAP: "llm_map('question', column, ...)", ANSWER: "llm_answer('question', (SELECT ...))"}
 _CLAUSE_ORDER = {"with_": 0, "from_": 1, "joins": 2, "where": 3}
-_CONDITIONS = (exp.Where, exp.Having, exp.Qualify, exp.Join, exp.Connector, exp.Not, exp.CountIf)
-_ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Sum, exp.Avg, exp.Median, exp.Round, exp.Abs)
+_CONDITIONS = (exp.Where, exp.Having, exp.Qualify, exp.Join, exp.Connector, exp.Not)
+_ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Sum, exp.Avg)
+_FIRST_ARGUMENTS: dict[str, Kind] = {
+    **dict.fromkeys(("count_if", "bool_and", "bool_or", "if"), "boolean"),
+    **dict.fromkeys(("abs", "round", "median", "stddev"), "number"),
+    **dict.fromkeys(("year", "month", "day"), "date"),
+    **dict.fromkeys(("lower", "upper", "length"), "text"),
+}
+_VOLATILE = ("random", "uuid", "gen_random_uuid", "uuidv4", "uuidv7")
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.In, exp.Between, exp.Is)
 
 
@@ -35,16 +42,12 @@ class Call:
     @property
     def key(self) -> str:
         """SQL for the text that the model is asked about."""
-        texts = [f"CAST({to_sql(argument)} AS VARCHAR)" for argument in self.arguments]
+        texts = [f"CAST({write(argument)} AS VARCHAR)" for argument in self.arguments]
         return texts[0] if len(texts) == 1 else " || ' | ' || ".join(f"coalesce({text}, '')" for text in texts)
 
     def replace(self, sql: str) -> None:
         for node in self.nodes:
             node.replace(exp.Var(this=sql))  # written out as it stands
-
-
-def to_sql(node: exp.Expr) -> str:
-    return node.sql(dialect="duckdb", comments=False)
 
 
 def has_model_calls(sql: str) -> bool:
@@ -58,7 +61,7 @@ def editable(sql: str) -> exp.Expr:
     tree = tree.copy()
     for column in [column for select in tree.find_all(exp.Select) for column in select.expressions]:
         if not isinstance(column, exp.Alias | exp.Star) and _has_calls(column):
-            name = _read(column).question if _is_call(column) else to_sql(column)
+            name = _read(column).question if _is_call(column) else write(column)
             alias = column.replace(exp.Alias(alias=exp.to_identifier(name, quoted=True)))
             alias.set("this", column)
     return tree
@@ -75,7 +78,7 @@ def next_call(tree: exp.Expr) -> Call | None:
 
 
 def _is_call(node: exp.Expr) -> bool:
-    return isinstance(node, exp.Anonymous) and node.name.lower() in _USAGE
+    return call_name(node) in _USAGE
 
 
 def _has_calls(node: exp.Expr) -> bool:
@@ -125,6 +128,8 @@ def _kind_at(node: exp.Expr, tables: Mapping[str, Table]) -> Kind:
     is_test = isinstance(parent, exp.If) and node.arg_key == "this" and not _is_simple_case(parent.parent)
     if isinstance(parent, _CONDITIONS) or is_test:
         return "boolean"
+    if call_name(parent) in _FIRST_ARGUMENTS and node.index == 0:
+        return _FIRST_ARGUMENTS[call_name(parent)]
     if isinstance(parent, _ARITHMETIC):
         return "number"
     return next((_kind_of(other, tables) for other in _compared(node)), "any")
@@ -151,7 +156,7 @@ def _kind_of(node: exp.Expr, tables: Mapping[str, Table]) -> Kind:
 
 def rows_query(call: Call) -> str:
     """The sub-query that `llm_answer` reads, able to run alone."""
-    return _in_scope(to_sql(call.arguments[0].unnest()), call.nodes[0])
+    return _in_scope(write(call.arguments[0].unnest()), call.nodes[0])
 
 
 def values_query(call: Call, binds: Binds) -> str:
@@ -160,6 +165,8 @@ def values_query(call: Call, binds: Binds) -> str:
     select = node.parent_select
     if select is None:
         raise QueryError(f"{MAP} can be used only inside a SELECT.")
+    if any(map(_is_random, [*call.arguments, *select.root().find_all(exp.From, exp.Join, exp.CTE)])):
+        raise QueryError(f"{MAP} cannot read a random sample: its values are fetched before the query runs. Use LIMIT.")
     source, conditions = _source(select, _clause(node))
 
     def can_filter(condition: str) -> bool:
@@ -169,7 +176,7 @@ def values_query(call: Call, binds: Binds) -> str:
         raise QueryError(
             f"{MAP} takes columns of its own FROM clause. Compute an aggregate or an alias in a sub-query first."
         )
-    cheap = [to_sql(each) for each in conditions if _is_cheap(each) and can_filter(to_sql(each))]
+    cheap = [write(each) for each in conditions if _is_cheap(each) and can_filter(write(each))]
     where = " AND ".join(f"({condition})" for condition in cheap) or "true"
     rows = f"SELECT {call.key} AS value {source} WHERE {where}"
     if len(cheap) == len(conditions):
@@ -185,27 +192,23 @@ def _clause(node: exp.Expr) -> exp.Expr:
 def _source(select: exp.Select, clause: exp.Expr) -> tuple[str, list[exp.Expr]]:
     """The FROM clause that feeds `clause`, and conditions that a row must meet for the call's value to matter."""
     joins = select.args.get("joins") or []
-    conditions = _conjuncts(select.args["where"].this) if select.args.get("where") else []
+    conditions = conjuncts(select.args.get("where"))
     last = []
     if isinstance(clause, exp.Join):
         # After an outer join, a pair that WHERE would drop still decides whether its row is padded with NULLs.
         is_inner = all(not join.side and not join.method and join.kind in ("", "INNER", "CROSS") for join in joins)
-        conditions = [*_conjuncts(clause.args.get("on")), *(conditions if is_inner else [])]
-        joins, last = joins[: clause.index], [f"CROSS JOIN {to_sql(clause.this)}"]
+        conditions = [*conjuncts(clause.args.get("on")), *(conditions if is_inner else [])]
+        joins, last = joins[: clause.index], [f"CROSS JOIN {write(clause.this)}"]
     parts = filter(None, [select.args.get("from_"), *joins])
-    return " ".join([*map(to_sql, parts), *last]), conditions
-
-
-def _conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
-    if condition is None:
-        return []
-    inner = condition.unnest() if isinstance(condition, exp.Paren) else condition
-    return [*_conjuncts(inner.left), *_conjuncts(inner.right)] if isinstance(inner, exp.And) else [condition]
+    return " ".join([*map(write, parts), *last]), conditions
 
 
 def _is_cheap(condition: exp.Expr) -> bool:
-    """Whether it needs no model, and keeps the same rows each time it runs."""
-    return not _has_calls(condition) and not condition.find(exp.Rand, exp.Uuid, exp.TableSample)
+    return not _has_calls(condition) and not _is_random(condition)
+
+
+def _is_random(node: exp.Expr) -> bool:
+    return any(call_name(each) in _VOLATILE or isinstance(each, exp.TableSample) for each in node.walk())
 
 
 def _limit(call: Call, select: exp.Select) -> str:
@@ -225,13 +228,13 @@ def _limit(call: Call, select: exp.Select) -> str:
         return ""
     if order is None:  # a scan of one stored table keeps its order; a join or a sub-query may not
         source, where = select.args["from_"].this, select.args.get("where")
-        is_scan = isinstance(source, exp.Table) and not select.root().find(exp.CTE, exp.TableSample)
-        return f" {to_sql(limit)}" if is_scan and not (where and where.find(exp.Query)) else ""
+        is_scan = isinstance(source, exp.Table) and not select.root().find(exp.CTE)
+        return f" {write(limit)}" if is_scan and not (where and where.find(exp.Query)) else ""
     aliases = {column.alias.lower() for column in select.expressions}
     by_column = all(
         isinstance(key.this, exp.Column) and key.this.name.lower() not in aliases for key in order.expressions
     )
-    return f" QUALIFY rank() OVER ({to_sql(order)}) <= {limit.expression.name}" if by_column else ""
+    return f" QUALIFY rank() OVER ({write(order)}) <= {limit.expression.name}" if by_column else ""
 
 
 def _in_scope(sql: str, node: exp.Expr) -> str:
@@ -240,5 +243,5 @@ def _in_scope(sql: str, node: exp.Expr) -> str:
         node = node.parent
         if (clause := node.args.get("with_")) and (ready := [cte for cte in clause.expressions if not _has_calls(cte)]):
             opening = "WITH RECURSIVE" if clause.args.get("recursive") else "WITH"
-            sql = f"{opening} {', '.join(map(to_sql, ready))} SELECT * FROM ({sql})"
+            sql = f"{opening} {', '.join(map(write, ready))} SELECT * FROM ({sql})"
     return sql

@@ -16,7 +16,7 @@ def ask(run: Run, task: Task = "ask") -> Answer:
     grammar = with_model_calls(schema.grammar(PROGRAMS[task]))
     best = vote_on_queries(run, "program", prompt.messages, grammar, calls.resolve)
     notes, doubts = calls.report(best.attempt)
-    answer = run.answer(best.attempt, [*best.doubts, *doubts])
+    answer = schema.answer(best, doubts)
     answer.notes += notes
     return answer
 

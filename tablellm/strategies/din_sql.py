@@ -11,5 +11,4 @@ def ask(run: Run) -> Answer:
     links = link_schema(run, schema)
     difficulty, sub_questions = classify(run, schema, links)
     draft = generate(run, schema, difficulty, links, sub_questions)
-    final = self_correct(run, schema, draft)
-    return run.answer(final.attempt, final.doubts)
+    return schema.answer(self_correct(run, schema, draft))

@@ -39,6 +39,7 @@ class Attempt:
     error: str | None = None
     repairs: tuple[str, ...] = ()  # those that a reader should hear of
     resolved: str | None = None  # what ran in its place, with the model's values written in
+    doubts: tuple[str, ...] = ()  # repairs that may have changed the answer
 
 
 @dataclass
@@ -88,7 +89,7 @@ class Run:
         attempt = Attempt(sql)
         try:
             repaired = repair(sql, self.db.tables)
-            attempt = Attempt(repaired.sql, repairs=repaired.notes)
+            attempt = Attempt(repaired.sql, repairs=repaired.notes, doubts=repaired.doubts)
             if resolve and (resolved := resolve(repaired.sql)) != repaired.sql:
                 attempt = replace(attempt, resolved=resolved)
             result = self.db.engine.query(attempt.resolved or attempt.sql, self.settings.max_rows)
@@ -108,7 +109,7 @@ class Run:
             return Answer(self.question, "unsure", sql=attempt.sql, notes=[*doubts, f"No query ran: {attempt.error}"])
         result = attempt.result
         notes, data_doubts = data_notes(attempt.sql, self.db.tables)
-        doubts += data_doubts
+        doubts += [*attempt.doubts, *data_doubts]
         if all(cell is None for row in result.rows for cell in row):
             doubts.append("The query found no values." if result.rows else "The query matched no rows.")
         if result.truncated:
@@ -123,7 +124,7 @@ class Run:
             attempt.sql,
             reading=read_aloud(attempt.sql),
             evidence=self._evidence(attempt.resolved or attempt.sql),
-            notes=[*doubts, *attempt.repairs, *notes],
+            notes=list(dict.fromkeys([*doubts, *attempt.repairs, *notes])),
         )
 
     def _evidence(self, sql: str) -> Result | None:

@@ -44,6 +44,8 @@ def test_a_map_sends_only_the_distinct_values_that_pass_the_filters(load_text):
         ("SELECT nation FROM medals WHERE {} OR gold = 7", ["Norway", "Peru", "Chile"], 4),
         ("SELECT nation FROM medals WHERE NOT ({} AND gold = 3)", ["Norway", "Kenya", "Chile"], 4),
         ("SELECT nation FROM medals WHERE {} AND gold > 99", [], 0),
+        ("SELECT count_if({}) FROM medals", [2], 4),
+        ("SELECT count(*) FROM medals WHERE {} AND gold + random() < 0", [0], 4),
         ("SELECT count(*) FROM medals WHERE {} = 1", [2], 4),
         ("SELECT {0}::BOOLEAN FROM medals GROUP BY {0}::BOOLEAN ORDER BY 1", [False, True], 4),
         ("SELECT {}::BOOLEAN AS south FROM medals WHERE south AND gold = 3", [True], 2),
@@ -119,6 +121,7 @@ def test_values_go_in_batches_up_to_a_budget(long_table):
         ("SELECT llm_map(nation) FROM medals", "Write llm_map as"),
         ("SELECT llm_answer('q', nation) FROM medals", "Write llm_answer as"),
         ("SELECT llm_map('q', max(nation)) FROM medals", "sub-query first"),
+        ("SELECT llm_map('q', nation) FROM (FROM medals ORDER BY random() LIMIT 2)", "random sample"),
         ("SELECT llm_answer('q', (FROM range(999)))", "at most 200 rows"),
     ],
 )

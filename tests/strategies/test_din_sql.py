@@ -39,6 +39,11 @@ def test_unusable_replies_fall_back(shop, fallbacks):
     assert (answer.status, fallbacks(answer)) == ("unsure", ["generate"])
 
 
+def test_a_query_that_ignores_the_question_is_kept_but_unsure(shop):
+    answer = ask(shop, ScriptedModel(LINKS, "easy", *["SELECT name FROM buyer"] * 2))
+    assert (answer.status, answer.value) == ("unsure", ["Ada", "Bo", "Cy"])
+
+
 def test_generic_correction_assumes_a_bug(shop):
     model = ScriptedModel(LINKS, "easy", "SELECT zzz FROM qqq", JOIN)
     assert ask(shop, model, stages={"self-correct": {"mode": "generic"}}).value == "Bo"

@@ -11,6 +11,7 @@ from tablellm.errors import QueryError, QueryRefused
 from tablellm.grounding.excerpt import from_result
 from tablellm.sql import model_calls as calls
 from tablellm.sql.model_calls import Call, Kind
+from tablellm.sql.parsing import write
 from tablellm.strategies.run import Attempt, Run
 from tablellm.strategies.stages import typed
 from tablellm.strategies.stages.grammars import needs_grammar, one_of
@@ -53,7 +54,7 @@ class ModelCalls:
             self._supplied[sql].append((call.question, list(values.values())))
             key = call.key if call.name == calls.MAP else "''"
             call.replace(typed.lookup(key, values, kind, spellings))
-        return calls.to_sql(tree)
+        return write(tree)
 
     def report(self, attempt: Attempt | None) -> tuple[list[str], list[str]]:
         """Notes on what the model supplied to this query, and doubts where it did not know."""
@@ -67,7 +68,7 @@ class ModelCalls:
         tree = calls.editable(sql)
         while call := calls.next_call(tree):
             call.replace(typed.null(calls.needed_kind(call, self.run.db.tables)))
-        self.run.db.engine.query(f"SELECT * FROM ({calls.to_sql(tree)}) LIMIT 0")
+        self.run.db.engine.query(f"SELECT * FROM ({write(tree)}) LIMIT 0")
 
     def _binds(self, sql: str) -> bool:
         try:

@@ -135,7 +135,7 @@ def _compare_texts(found: str, test: str, claimed: str) -> Outcome:
         return Outcome(holds, f"{found} is text, so its order is a guess.")
     if _spelling(found) == _spelling(claimed):
         return Outcome(test == "=")
-    is_part = bool(ours and theirs) and (within(ours, theirs) or within(theirs, ours))
+    is_part = bool(ours and theirs) and (_within(ours, theirs) or _within(theirs, ours))
     is_alike = values[0] == values[1] and fuzz.ratio(" ".join(ours), " ".join(theirs)) >= _NEARLY_THE_SAME
     if is_part or is_alike:
         return Outcome(test == "=", f"{found} is like {claimed}, but not the same.")
@@ -147,5 +147,5 @@ def _spelling(text: str) -> tuple[list[str], list[str]]:
     return [word for word in words(text) if word != "the"], re.findall(r"[+#]|-$|^-", text.strip())
 
 
-def within(part: list[str], whole: list[str]) -> bool:
+def _within(part: list[str], whole: list[str]) -> bool:
     return f" {' '.join(part)} " in f" {' '.join(whole)} "

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tablellm.answer import Answer
+from tablellm.engines.base import Result, quote_text
+from tablellm.grounding.words import is_content, split
 from tablellm.sql.extract import extract_sql
 from tablellm.sql.names import words
 from tablellm.strategies.run import Run
-from tablellm.strategies.stages.compare import Outcome, compare, compare_values, numbers_in, within
+from tablellm.strategies.stages.compare import Outcome, compare, compare_values, numbers_in
 from tablellm.strategies.stages.grammars import one_of
 from tablellm.strategies.stages.prompt import fit
 from tablellm.strategies.stages.queries import Query, Schema, executor
@@ -25,8 +27,9 @@ _EVERY_ROW = re.compile(r"\b(?:all|every|each|always|only)\b", re.I)
 _GRAMMAR = r"""my-check ::= "Masked: " [^\n]{5,160} "\nSQL: " my-select "\nClaimed: " my-test " " (my-words | my-select)
 my-test ::= "=" | "!=" | "<" | "<=" | ">" | ">=" """
 _ROOT = r'my-check ("\n" my-check)? | "Missing: " [^\n]{2,60}'
-_LONGEST_VALUE_WORDS = 6
+_LONGEST_VALUE_WORDS = 3
 _SHOWN_ROWS = 5
+_MOST_PAIRED = 300
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class Finding:
 
 def mask_and_compute(run: Run, schema: Schema) -> Tally[Finding]:
     prompt = fit(run, "mask", "mask", "verify", schema.texts(), hints=schema.hints)
-    grammar = schema.grammar(_ROOT, _GRAMMAR.strip(), f"my-words ::= {one_of([*_phrases(run.question), '0', '1'])}")
+    grammar = schema.grammar(_ROOT, _GRAMMAR.strip(), f"my-words ::= {one_of(_phrases(schema))}")
     execute = executor(run)
     findings: list[Finding] = []
 
@@ -80,18 +83,20 @@ def mask_and_compute(run: Run, schema: Schema) -> Tally[Finding]:
         return finding.holds
 
     tally = poll(run, "mask", prompt.messages, read, key=side, grammar=grammar)
-    if not tally.candidates:  # doubtful findings vote only among themselves
-        for finding in findings:
-            tally.add(side(finding), finding, str(finding))
+    if not tally.candidates:  # doubtful findings vote only among themselves, and the least doubtful count most
+        for finding in sorted(findings, key=lambda finding: len(finding.doubts)):
+            tally.add(side(finding), finding, str(finding), 2.0 ** -len(finding.doubts))
     run.step("mask", str(tally.winner or "no reply held a check that runs"), fallback=tally.winner is None)
     return tally
 
 
-def _phrases(claim: str) -> list[str]:
-    """The runs of the claim's words: a small model can name no other value as the claimed one."""
-    tokens = claim.split()[:80]
-    spans = ((start, start + size) for start in range(len(tokens)) for size in range(1, _LONGEST_VALUE_WORDS + 1))
-    return [phrase for start, end in spans if (phrase := " ".join(tokens[start:end]).rstrip(".,;:"))]
+def _phrases(schema: Schema) -> list[str]:
+    """The claim's values, and its short runs of words: a small model can name nothing else as the claimed value."""
+    claim, grounding = schema.run.question, schema.grounding
+    tokens = [word for word in split(claim) if is_content(word) or numbers_in(word.text)][:60]
+    spans = (claim[first.start : last.end] for index, first in enumerate(tokens) for last in tokens[index : index + 3])
+    values = (grounding.text_of(mention) for mention in grounding.mentions if mention.kind != "column")
+    return [*values, *(span for span in spans if len(span.split()) <= _LONGEST_VALUE_WORDS), "0", "1"]
 
 
 def _read(schema: Schema, reply: str, execute: Callable[[str], Query]) -> Finding | None:
@@ -127,10 +132,12 @@ def _judge(claim: str, query: Query, test: str, claimed: str | Query) -> Outcome
     if isinstance(claimed, str):
         outcomes = [compare(cell, test, claimed, claim) for cell in found]
     else:
-        outcomes = [compare_values(cell, test, other) for cell in found[:300] for other in others[:300]]
+        outcomes = [
+            compare_values(cell, test, other) for cell in found[:_MOST_PAIRED] for other in others[:_MOST_PAIRED]
+        ]
     holding = [outcome for outcome in outcomes if outcome.holds]
     doubt = next((outcome.doubt for outcome in holding or outcomes if outcome.doubt), None)
-    if _is_partial(query) or (others and (max(len(found), len(others)) > 300)):
+    if _is_partial(query) or (others and (max(len(found), len(others)) > _MOST_PAIRED)):
         return Outcome(bool(holding), "The query returned too many rows to compare.")
     if 0 < len(holding) < len(outcomes):
         some = f"It holds for {len(holding)} of the {len(outcomes)} values found."
@@ -161,20 +168,13 @@ def _foreign(claim: str, claimed: str | Query) -> str | None:
 
 
 def _untested(schema: Schema, checks: list[Check]) -> list[str]:
-    """A doubt for each figure or cell value in the claim that no check uses: a year not filtered on, say."""
-    run, grounding = schema.run, schema.grounding
-    texts = [check.claimed for check in checks if isinstance(check.claimed, str)]
-    texts += [query.written or "" for check in checks for query in check.queries]
-    texts += [f"{table.name} {table.caption}" for table in run.db.tables.values()]
-    text = " ; ".join(texts)
-    used = {abs(number.value) * scale for number in numbers_in(text) for scale in (1, 100)}
-    figures = re.findall(r"(?<![\w.,])\d+(?:[.,]\d+)*(?: (?:thousand|[mb]illion))?(?!\w|[.,]\d)", run.question)
-    unused = [figure for figure in figures if figure not in words(text) and numbers_in(figure)[0].value not in used]
-    for mention in grounding.mentions:
-        spellings = [grounding.text_of(mention), *map(str, mention.literals)]
-        if mention.kind == "value" and mention.sure and not any(within(words(each), words(text)) for each in spellings):
-            unused.append(spellings[0])
-    return [f"No query tests the claim's {part}." for part in dict.fromkeys(unused)]
+    """What the claim says that no check uses (a year, a name, an average), judged on all the checks as one query."""
+    claimed = [check.claimed for check in checks if isinstance(check.claimed, str)]
+    numbers = [f"{number.value:f}" for text in claimed for number in numbers_in(text)]
+    queries = [f"({query.attempt.sql}\n)" for check in checks for query in check.queries if query.attempt]
+    whole = f"SELECT {', '.join([*queries, *map(quote_text, claimed), *numbers])}"
+    problems = schema.problems(whole, Result(["holds"], [(1,)]))
+    return [re.sub(r"\b([Tt]he) question\b", r"\1 claim", problem) for problem in problems]
 
 
 def _show(query: Query) -> str:

@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+from tablellm.answer import Answer
+from tablellm.engines.base import Result
 from tablellm.grounding.grammar import select_grammar
 from tablellm.grounding.schema import LEAST_DETAIL, ground
 from tablellm.models.base import Message
 from tablellm.sql.extract import extract_sql
+from tablellm.strategies.checks import FIRM, find_problems
 from tablellm.strategies.run import Attempt, Run
 from tablellm.strategies.stages.grammars import around_query, needs_grammar
 from tablellm.strategies.stages.options import options
@@ -36,6 +39,17 @@ class Schema:
 
     def texts(self) -> Iterator[str]:
         return (self.grounding.render(detail) for detail in range(LEAST_DETAIL + 1))
+
+    def problems(self, sql: str, result: Result) -> list[str]:
+        """Where a query strays from the question. The faint signs count only against a small model."""
+        problems = find_problems(self.grounding, sql, result)
+        return [problem.text for problem in problems if problem.weight >= FIRM or self.run.model.abilities.small]
+
+    def answer(self, query: "Query", doubts: Sequence[str] = ()) -> Answer:
+        """Present a query. The checks set only its status, so the answer is the pipeline's own."""
+        attempt = query.attempt
+        problems = self.problems(attempt.sql, attempt.result) if attempt and attempt.result and query.rows else []
+        return self.run.answer(attempt, [*query.doubts, *doubts, *problems])
 
     def grammar(self, root: str = "my-select", *rules: str) -> str | None:
         """A reply's grammar, in which `my-select` is one query over these tables. None for a model that needs none."""
