@@ -81,6 +81,7 @@ def _joined(space: Workspace, group: list[Draft], kind: str) -> Draft:
     fields = [replace(field, cell=f"j{index}", type=types[index]) for index, field in enumerate(first.fields)]
     fields.append(Field(unused(kind, (field.name for field in fields)), "label", FIXED_TEXT))
     joined = Draft(union([draft.relation for draft in group]) or "", fields, habits=first.habits)
+    joined.doubt = next((f"{draft.label}: {draft.doubt}" for draft in group if draft.doubt), None)
     joined.totals = union([draft.totals for draft in group])
     joined.caption = first.caption if len({draft.caption for draft in group}) == 1 else None
     labels = shown(draft.label for draft in group)

@@ -71,6 +71,7 @@ def create(space: Workspace, draft: Draft, name: str, samples: list[Sample], rea
             raise Misfit from error
         raise
     columns = _with_unique_parts([_column(field, by_cell.get(field.cell)) for field in draft.fields])
+    columns[1:] = [replace(column, doubt=column.doubt or draft.doubt) for column in columns[1:]]
     notes, remarks = list(draft.notes), list(draft.remarks)
     return Table(
         name, columns, count, space.engine, draft.source, draft.caption, notes, draft.primary_key, remarks=remarks

@@ -2,15 +2,13 @@
 
 from dataclasses import replace
 
-import duckdb
-
 from tablellm.tables.convert import Misfit, create, take_samples
 from tablellm.tables.draft import Draft, cleaned
 from tablellm.tables.layout.header import Header
 from tablellm.tables.layout.totals import is_label
 from tablellm.tables.set_aside import set_rows_aside
 from tablellm.tables.sheet import Sheet
-from tablellm.tables.staging import checked_header, new_draft, scan_query
+from tablellm.tables.staging import SCAN_ERRORS, checked_header, checked_scan, new_draft
 from tablellm.tables.table import Table
 from tablellm.tables.types.columns import choose_readings
 from tablellm.tables.workspace import Workspace
@@ -20,14 +18,14 @@ _END_ROWS = 1_000
 
 def load_directly(space: Workspace, sheet: Sheet, name: str, source: str) -> Table | None:
     header = checked_header(space, sheet)
-    scan, columns = scan_query(sheet, header), list(range(len(header.names)))
-    if scan is None or len(sheet.rows[-1]) != len(columns):
+    scan, columns = checked_scan(space, sheet, header), list(range(len(header.names)))
+    if scan is None:
         return None
     draft = new_draft(space, sheet, header, "", columns)
     draft.source = source
     try:
         table = _create(space, draft, header, scan, name)
-    except (Misfit, duckdb.InvalidInputException):
+    except (Misfit, *SCAN_ERRORS):
         return None
     if table and _ends_oddly(space, table):
         space.run(f"DROP TABLE {table.sql_name}")

@@ -40,6 +40,7 @@ class Draft:
     habits: Habits = field(default_factory=Habits)
     notes: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    doubt: str | None = None  # about every column but the first
     totals: str | None = None  # a relation of the same columns
     primary_key: tuple[str, ...] = ()
     lists: list[tuple["Draft", ForeignKey]] = field(default_factory=list)  # nested in it; the key's table is blank

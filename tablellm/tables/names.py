@@ -1,16 +1,17 @@
 """Names for tables and columns."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 
 def tidy(text: str) -> str:
-    return " ".join(text.replace("\ufeff", "").replace("\0", "").split())
+    return " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\0", "").split())
 
 
 def identifier(text: str) -> str:
     """Make a name that needs no quotes, in any script."""
-    return re.sub(r"[^\w\u0300-\u036f\u0900-\u0eff]+", "_", text.lower()).strip("_")
+    return re.sub(r"[^\w\u0300-\u036f\u0900-\u0eff]+", "_", tidy(text).lower()).strip("_")
 
 
 def unused(name: str, taken: Iterable[str]) -> str:

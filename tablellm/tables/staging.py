@@ -1,6 +1,7 @@
 """Move a sheet's data rows into DuckDB."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 
 import duckdb
@@ -17,6 +18,7 @@ from tablellm.tables.types.reading import Habits
 from tablellm.tables.workspace import Workspace
 
 _BATCH_CELLS = 200_000
+SCAN_ERRORS = (duckdb.InvalidInputException,)  # ragged rows, stray quotes or mixed line ends
 
 
 def draft_sheet(space: Workspace, sheet: Sheet) -> Draft:
@@ -32,9 +34,10 @@ def draft_sheet(space: Workspace, sheet: Sheet) -> Draft:
         space, sheet, header, relation, [index for index in range(width) if names[index] or counts[index]]
     )
     if header.cells and (spilled := max(counts[header.cells :], default=0)):
-        draft.notes.append(
-            f"{spilled:,} row{'s have' if spilled > 1 else ' has'} more cells than the header; an unquoted separator "
-            f'may have shifted them. The extra cells are in "{draft.fields[-1].name}".'
+        [(first,)] = space.run(f"SELECT c0 FROM {relation} WHERE {draft.fields[-1].cell} IS NOT NULL LIMIT 1")
+        draft.doubt = (
+            f'{spilled:,} row(s) have more cells than the header, such as the one that starts "{(first or "")[:40]}". '
+            f'An unquoted separator may have shifted their cells; the extra ones are in "{draft.fields[-1].name}".'
         )
     set_rows_aside(space, draft)
     return draft
@@ -60,22 +63,24 @@ def new_draft(space: Workspace, sheet: Sheet, header: Header, relation: str, kep
     return Draft(relation, fields, caption=header.caption, habits=habits, remarks=remarks)
 
 
-def scan_query(sheet: Sheet, header: Header) -> str | None:
-    """DuckDB's own reading of a large file, unless the first rows already show that it would fail."""
-    widths = {len(row) for row in sheet.rows[header.data_start :] if row}
-    if sheet.scan is None or len(widths) > 1:
+def checked_scan(space: Workspace, sheet: Sheet, header: Header) -> str | None:
+    """SQL for DuckDB's own, faster reading of a large file, if it reads the first rows as we do."""
+    rows = [[cell.strip() for cell in row] for row in sheet.rows[header.data_start :] if row]
+    if sheet.scan is None or {len(row) for row in rows} != {len(header.names)}:
         return None
-    return sheet.scan(header.data_start, max(widths, default=len(header.names)))
+    scan = sheet.scan(header.data_start, len(header.names))
+    with suppress(*SCAN_ERRORS):
+        if rows == [[(cell or "").strip() for cell in row] for row in space.run(f"FROM {scan} LIMIT {len(rows)}")]:
+            return scan
+    return None
 
 
 def _scanned(space: Workspace, sheet: Sheet, header: Header) -> tuple[str, int] | None:
-    scan, width = scan_query(sheet, header), len(header.names)
-    if scan is None or width != len(sheet.rows[-1]):
-        return None
-    try:
-        return space.stage(f"SELECT {_cleaned_cells([f'c{index}' for index in range(width)])} FROM {scan}"), width
-    except duckdb.InvalidInputException:  # ragged rows or stray quotes further down
-        return None
+    width = len(header.names)
+    with suppress(*SCAN_ERRORS):
+        if scan := checked_scan(space, sheet, header):
+            return space.stage(f"SELECT {_cleaned_cells([f'c{index}' for index in range(width)])} FROM {scan}"), width
+    return None
 
 
 def _inserted(space: Workspace, sheet: Sheet, header: Header) -> tuple[str, int]:
@@ -83,7 +88,7 @@ def _inserted(space: Workspace, sheet: Sheet, header: Header) -> tuple[str, int]
     rows: Iterator[Row] = chain(sheet.rows[header.data_start :], sheet.rest or ())
     relation = None
     while (batch := list(islice(rows, _BATCH_CELLS // width))) or relation is None:
-        if any(len(cell) > MAX_CELL_LENGTH for cell in chain.from_iterable(batch)):
+        if max(map(len, chain.from_iterable(batch)), default=0) > MAX_CELL_LENGTH:
             raise InputError(f"a cell is longer than the limit of {MAX_CELL_LENGTH:,} characters.")
         needed = max(width, *map(len, batch), 0)
         check_width(needed)

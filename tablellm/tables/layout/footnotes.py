@@ -19,7 +19,7 @@ def first_footnote(tail: list[tuple[int, Row]], body: list[Row], columns: set[in
     """Where the footnotes start among the last rows, each given with its place. Blank rows show as gaps in those."""
     width = len(body[0])
     most_cells = 1 if width < 4 else 2 if width < 8 else 3
-    usual = sorted(len(filled(row)) for row in body)[len(body) // 2]
+    usual = sorted(len(filled(row)) for row in body)[len(body) * 3 // 4]
     start = None
     for (before, _), (place, row) in reversed(list(pairwise(tail))):
         at = filled(row)

@@ -14,6 +14,7 @@ from tablellm.tables.types.numbers import CURRENCY, UNIT
 _SEARCHED_ROWS = 150
 _BODY_ROWS = 20
 _MOST_HEADER_ROWS = 4
+_MOST_DETAIL_ROWS = 40
 _UNIT = re.compile(rf"[(\[].*[)\]]|(?:in )?(?:{CURRENCY}|{UNIT})(?:/\w+)?")
 _PERIOD = re.compile(r"(1[89]|20|21)[0-9]{2}(\.0)?")
 
@@ -49,7 +50,7 @@ def find_header(sheet: Sheet, options: ReadOptions) -> Header:
         names, cells = ["", *names[:-1]], cells + 1
     titles = [line for row in rows[:top] if (line := as_line(row).lstrip("# ")) and not line.startswith("```")]
     caption = "\n".join(filter(None, [sheet.caption, *titles])) or None
-    return Header(names, [unit.strip("()[]") for unit in units], end, caption, cells)
+    return Header(names, [unit.strip("()[]-") for unit in units], end, caption, cells)
 
 
 def starts_table(rows: list[Row]) -> bool:
@@ -88,16 +89,30 @@ def _is_preamble(rows: list[Row], counts: list[int], index: int, below: int) -> 
     first = next(cell for cell in row if cell)
     if re.match(r"#\s*\w|```|//", first) and (counts[index] < max(counts) or _has_header_below(rows, below)):
         return True
-    if counts[index] < counts[below] and (first.endswith(":") or ": " in first):
-        return True
-    # A short block that a blank row parts from a fuller table: an account's details, say.
-    gap = next((at for at in range(index, min(index + _BODY_ROWS, len(rows))) if not counts[at]), None)
-    after = None if gap is None else next((at for at in range(gap, len(rows)) if counts[at]), None)
-    if after is None:
-        return counts[index] < counts[below] and counts[index] == 2 and bool(row[0]) and starts_table(rows[below:])
-    is_one_column = max(counts) == 1 and gap == index + 1 and is_word(as_line(rows[after])) and len(first.split()) > 1
-    is_fuller = counts[after] > max(counts[index:after]) and not any(map(is_value, rows[after][:1]))
-    return is_one_column or (is_fuller and (starts_table(rows[after:]) or not any(map(is_value, rows[after]))))
+    if first.endswith(":") or ": " in first:
+        if counts[index] < counts[below] or (counts[index] <= 2 < max(counts) and first.endswith(":")):
+            return True
+    if max(counts) == 1:
+        return below > index + 1 and is_word(as_line(rows[below])) and len(first.split()) > 1
+    return _precedes_fuller_table(rows, counts, index)
+
+
+def _precedes_fuller_table(rows: list[Row], counts: list[int], index: int) -> bool:
+    """An account's details, say: pairs of name and value, or a short block that is no table and ends in a blank row."""
+    fuller = next(
+        (at for at in range(index, min(index + _MOST_DETAIL_ROWS, len(rows))) if counts[at] > counts[index]), 0
+    )
+    if not fuller:
+        return False
+    block = rows[index:fuller]
+    if all(counts[index:fuller]) and counts[index] != 2:
+        return False
+    if all(counts[index:fuller]):
+        is_pairs = bool(rows[index][0]) and not any(any(row[2:]) for row in block)
+        may_be_header = len(block) == 1 and rows[index][1].isalpha() and not (index and counts[index - 1] == 2)
+        return is_pairs and not may_be_header and starts_table(rows[fuller:])
+    is_table = counts[index : index + 3] == [counts[index]] * 3 and starts_table(block)
+    return not is_table and (starts_table(rows[fuller:]) or not any(any(map(is_value, row)) for row in rows[fuller:]))
 
 
 def _has_header_below(rows: list[Row], below: int) -> bool:
@@ -138,10 +153,15 @@ def _are_periods(row: Row, below: list[Row], columns: list[int]) -> bool:
     under = [each[index] for each in below[:5] for index in columns if each[index]]
     for is_period in (_PERIOD.fullmatch, looks_like_date):
         if all(map(is_period, cells)):
-            return sum(bool(is_period(cell)) for cell in under) < len(under) * 0.8
-    counts_up = len(cells) > 2 and all(cell.isdecimal() for cell in cells)
-    counts_up = counts_up and all(int(a) + 1 == int(b) for a, b in pairwise(cells))
-    return counts_up and int(cells[0]) <= 1 and (len(cells) > 4 or is_word(row[0]) or cells[0] == "0")
+            is_run = _counts_up(cells) and not _counts_up([below[0][index] for index in columns] if below else cells)
+            return is_run or sum(bool(is_period(cell)) for cell in under) < len(under) * 0.8
+    is_numbered = len(cells) > 2 and _counts_up(cells) and int(cells[0]) <= 1
+    return is_numbered and (len(cells) > 4 or is_word(row[0]) or cells[0] == "0")
+
+
+def _counts_up(cells: list[str]) -> bool:
+    are_whole = len(cells) > 1 and all(cell.isdecimal() and len(cell) < 5 for cell in cells)
+    return are_whole and all(int(a) + 1 == int(b) for a, b in pairwise(cells))
 
 
 def _continues_header(upper: Row, row: Row, below: list[Row], columns: set[int]) -> bool:
@@ -160,7 +180,8 @@ def _continues_header(upper: Row, row: Row, below: list[Row], columns: set[int])
 def _holds_units(row: Row) -> bool:
     cells = [cell for cell in row if cell and cell != "-"]
     units = sum(_UNIT.fullmatch(cell) is not None for cell in cells)
-    return 2 * units > len(cells) and not any(map(is_value, cells))
+    is_unitless = not cells and not row[0] and "-" in row
+    return is_unitless or (2 * units > len(cells) and not any(map(is_value, cells)))
 
 
 def _names_groups(row: Row, lower: Row, index: int, spans: list[Span]) -> bool:

@@ -1,6 +1,7 @@
 """Tell totals from data. A label alone is seldom proof ("Total Recall" is a film), so the numbers must agree."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import accumulate
@@ -39,12 +40,12 @@ def is_label(text: str) -> bool:
 
 def find_totals(blocks: list[Block]) -> list[Block]:
     labelled = [index for index, block in enumerate(blocks) if block.size == 1 and any(map(is_label, block.cells))]
-    suspects = set(labelled)
-    sums = _Sums(blocks, left_out=suspects)
-    proven = {index for index in labelled if _is_total(blocks, index, suspects, sums)}
-    if proven != suspects:  # the suspects that were data belong in the sums
-        sums = _Sums(blocks, left_out=proven | {len(blocks) - 1} & suspects)
-        proven |= {index for index in labelled if _is_total(blocks, index, proven | {index}, sums)}
+    sums = _Sums(blocks, left_out=set(labelled))
+    proven = {index for index in labelled if _is_total(blocks, index, labelled, sums)}
+    # Suspects that were data belong in the sums of the others. The last row gets that second hearing.
+    if labelled and labelled[-1] not in proven and len(proven) < len(labelled) - 1:
+        others = sorted({*proven, labelled[-1]})
+        proven |= {labelled[-1]} if _is_total(blocks, labelled[-1], others, _Sums(blocks, set(others))) else set()
     found = _by_label(blocks, labelled, proven)
     rest = [block for index, block in enumerate(blocks) if index not in found]
     return sorted([*(blocks[index] for index in found), *_unlabelled(rest)], key=lambda block: block.place)
@@ -80,45 +81,57 @@ def _label(block: Block) -> str:
     return next(cell for cell in block.cells if is_label(cell))
 
 
-def _is_total(blocks: list[Block], index: int, totals: set[int], sums: _Sums) -> bool:
-    block, label, count = blocks[index], _label(blocks[index]), len(blocks)
-    is_bare, says_total = bool(_BARE_LABEL.fullmatch(label)), bool(_TOTAL_WORD.search(label))
-    start = next((at + 1 for at in range(index - 1, -1, -1) if at in totals), 0)
-    end = next((at for at in range(index + 1, count) if at in totals), count)
-    numbers = sum(bool(own) for own in block.sums)
-    is_lone = len({cell for cell in block.cells if is_word(cell)}) == 1
+def _is_total(blocks: list[Block], index: int, totals: list[int], sums: _Sums) -> bool:
+    """Whether the row adds up the rows since the last total, those up to the next, all above it, or all."""
+    block, count = blocks[index], len(blocks)
+    before, after = bisect_left(totals, index), bisect_right(totals, index)
+    start, end = totals[before - 1] + 1 if before else 0, totals[after] if after < len(totals) else count
+    neighbour = blocks[index - 1 if index else 1]
+    least_rows, least_digits, tolerance = _proof_needed(block, neighbour)
     for run in {(start, index), (index + 1, end), (0, index), (0, count)}:
-        agreeing = _agreeing(block, sums.of(*run), 1e-3 if says_total else 1e-6)
-        is_ample = 2 * len(agreeing) >= numbers or _digits(agreeing) >= 4
-        if agreeing and sums.size(*run) > (not (says_total and is_lone)) and is_ample:
-            if is_bare or _digits(agreeing) >= (2 if says_total and is_lone else 4):
-                return True
-    if not sums.size(0, count) or (sums.size(0, index) and sums.size(index + 1, count)):
-        return False
-    return _is_edge_total(block, blocks[max(start, index - 1) if index else 1], sums, is_last=index > 0)
+        agreeing = _agreeing(block, sums.of(*run), tolerance)
+        is_ample = 2 * len(agreeing) >= sum(map(bool, block.sums)) or _digits(agreeing) >= 4
+        if agreeing and is_ample and sums.size(*run) >= least_rows and _digits(agreeing) >= least_digits:
+            return True
+    is_at_edge = bool(sums.size(0, index)) != bool(sums.size(index + 1, count))
+    return is_at_edge and _is_edge_total(block, neighbour, sums, is_last=bool(sums.size(0, index)))
+
+
+def _proof_needed(block: Block, neighbour: Block) -> tuple[int, int, float]:
+    """The fewest rows added, the fewest digits that agree, and how closely. The plainer the label, the less."""
+    label = _label(block)
+    if _BARE_LABEL.fullmatch(label):
+        return 1 if _is_lone(block) or _is_sparse(block, neighbour) else 2, 0, 1e-3
+    if not _TOTAL_WORD.search(label):
+        return 2, 4, 1e-6
+    if _is_sparse(block, neighbour) or _TOTAL_WORD.sub("", label).strip(" :-") in neighbour.cells:
+        return 1, 0, 1e-3
+    return 2, 2 if _is_lone(block) else 4, 1e-4
+
+
+def _is_lone(block: Block) -> bool:
+    return len({cell for cell in block.cells if is_word(cell)}) == 1
+
+
+def _is_sparse(block: Block, neighbour: Block) -> bool:
+    """Whether the row leaves blank, or fills with its label, what a row of data describes."""
+    has_gap = any(is_word(other) and not own for own, other in zip(block.cells, neighbour.cells, strict=True))
+    return has_gap or block.cells.count(_label(block)) > 1
 
 
 def _is_edge_total(block: Block, neighbour: Block, sums: _Sums, is_last: bool) -> bool:
     """A first or last row need not add up exactly: the table may list only some of what it counts."""
-    label, everything = _label(block), sums.of(0, len(sums.sizes) - 1)
-    size = sums.sizes[-1]
+    label, everything, size = _label(block), sums.of(0, len(sums.sizes) - 1), sums.sizes[-1]
     if _MEAN_LABEL.fullmatch(label):
         return size > 1 and bool(_agreeing(block, [each / size for each in everything], 0.02))
     pairs = _pairs(block, sums.peaks)
-    tops = sum(own > peak for own, peak in pairs)
-    is_sparse = any(is_word(other) and not own for own, other in zip(block.cells, neighbour.cells, strict=True))
-    is_sparse = is_sparse or block.cells.count(label) > 1
+    tops = [own for own, peak in pairs if own > peak]
+    ends_sparsely = is_last and _is_sparse(block, neighbour)
     if _BARE_LABEL.fullmatch(label):
-        is_lone = len({cell for cell in block.cells if is_word(cell)}) == 1
-        is_plain = label == block.cells[0] and (
-            tops > 0 or label.lower() not in ("total", "sum")
-        )  # Total is a firm too
-        return (is_last and (is_sparse or is_plain or (is_lone and not pairs))) or (
-            is_lone and 2 * tops >= max(1, len(pairs))
-        )
-    close = _agreeing(block, everything, 0.15)
-    is_near = size > 9 and any(own > peak and own in close for own, peak in pairs)
-    return bool(_TOTAL_WORD.search(label)) and tops > 0 and ((is_last and is_sparse) or is_near)
+        is_plain = label == block.cells[0] and (tops or not pairs or label.lower() != "total")  # Total is a firm too
+        return ends_sparsely or bool(is_last and is_plain) or (_is_lone(block) and 2 * len(tops) >= max(1, len(pairs)))
+    is_near = size > 9 and bool(set(tops) & set(_agreeing(block, everything, 0.15)))
+    return bool(_TOTAL_WORD.search(label) and tops) and (ends_sparsely or is_near)
 
 
 def _by_label(blocks: list[Block], labelled: list[int], proven: set[int]) -> set[int]:

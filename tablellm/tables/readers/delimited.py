@@ -47,10 +47,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Sheet:
         sheet.rows = list(rows)
         return sheet
     sheet.rows, sheet.rest = list(islice(rows, _HEAD_ROWS + (options.skip_rows or 0))), rows
-    is_spaced = dialect.separator == " " or any(f"{dialect.separator} {dialect.quote}" in line for line in head)
-    # DuckDB counts the lines to skip its own way where they hold quotes.
-    if not is_spaced and not any(line.count(dialect.quote) % 2 for line in head[:2]):
-        sheet.scan = lambda skip, width: _scan(path, dialect, start + skip, width)
+    sheet.scan = lambda skip, width: _scan(path, dialect, start + skip, width)
     return sheet
 
 

@@ -31,7 +31,7 @@ _SIGNATURES = {
     rb"PAR1": "parquet",
     rb"ARROW1": "arrow",
     rb"SQLite format 3\x00": "sqlite",
-    rb".{8}DUCK.\x00": "duckdb",
+    rb".{8}DUCK.{0,7}\x00": "duckdb",
     rb"\xd0\xcf\x11\xe0": "workbook",
     rb"PK(\x03\x04|\x05\x06)": "zip",
     rb"\x1f\x8b": "gz",
@@ -89,7 +89,7 @@ def _natural(path: Path | str) -> list[Any]:
 
 
 def _data_names(names: list[str]) -> list[str]:
-    visible = [name for name in names if not re.search(r"(^|/)(\.|__MACOSX|~\$)", name)]
+    visible = [name for name in names if not re.search(r"(^|/)(\.[^./]|__MACOSX|~\$)", name)]
     for suffixes in (_DATA_SUFFIXES, _TEXT_SUFFIXES):
         if found := [name for name in visible if PurePosixPath(name).suffix.lower() in suffixes]:
             return found
@@ -164,8 +164,7 @@ def _members(space: Workspace, file: File, kind: str, limit: int) -> Iterator[Fi
                 raise InputError("it is locked with a password.")
         else:
             sizes = {each.name: each.size for each in archive if each.isfile()}
-        plain = {name.removeprefix("./"): name for name in sizes}
-        names = [plain[name] for name in _data_names(sorted(plain, key=_natural))]
+        names = _data_names(sorted(sizes, key=_natural))
         _check_count(len(names))
         check_unpacked(sum(sizes[name] for name in names), limit)
         for name in names:

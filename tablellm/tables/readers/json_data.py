@@ -10,6 +10,7 @@ from tablellm.tables.draft import Draft
 from tablellm.tables.names import column_names
 from tablellm.tables.options import MAX_CELL_LENGTH, check_width
 from tablellm.tables.readers.files import exact_pattern
+from tablellm.tables.readers.markup import unfenced
 from tablellm.tables.readers.nested import draft_rows
 from tablellm.tables.sheet import Sheet
 from tablellm.tables.workspace import Workspace
@@ -27,7 +28,7 @@ def read_json(space: Workspace, path: Path) -> list[Found]:
         return [(None, _draft(space, path))]
     if size > MAX_DOCUMENT_BYTES:
         raise InputError(f"past {MAX_DOCUMENT_BYTES / 1e6:.0f} MB, JSON must be one list of records, or one a line.")
-    documents = list(_documents(path.read_text(encoding="utf-8-sig")))
+    documents = list(_documents(unfenced(path.read_text(encoding="utf-8-sig"))))
     document = documents[0] if len(documents) == 1 else documents
     tables = dict(_tables(document, "")) or {"": _lone_table(document)}
     found: list[Found] = []

@@ -17,8 +17,12 @@ _MOST_SPANNED = 1_000
 def read_markdown(text: str) -> list[Sheet]:
     from markdown_it import MarkdownIt
 
-    unfenced = re.sub(r"(?m)^```.*$", "", text)  # as copied from a chat
-    return read_html(MarkdownIt("commonmark").enable("table").render(unfenced))
+    return read_html(MarkdownIt("commonmark").enable("table").render(unfenced(text)))
+
+
+def unfenced(text: str) -> str:
+    """Text copied from a chat comes with its code fence."""
+    return re.sub(r"(?m)^```.*$", "", text)
 
 
 def read_html(text: str) -> list[Sheet]:

@@ -1,5 +1,6 @@
 """Choose a reading for each column of text."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -56,7 +57,7 @@ def _choose(sample: Sample, habits: Habits, options: ReadOptions) -> Reading:
     values = [text for text in sample.counts if text not in missing]
     reading = _typed(sample, values, habits, wanted) if values and not sample.refuted else None
     if reading:
-        reading = replace(reading, missing=tuple(missing))
+        reading = replace(reading, missing=tuple(missing), doubt=reading.doubt or _sentinel_doubt(sample, values))
     elif wanted and values:
         odd = sample.refuted or [text for text in values if not _typed(sample, [text], habits, wanted)] or values
         raise InputError(f'"{sample.name}" cannot be read as {wanted}s: it holds {shown(odd)}. See --missing.')
@@ -65,6 +66,14 @@ def _choose(sample: Sample, habits: Habits, options: ReadOptions) -> Reading:
     if reading.missing:
         return replace(reading, notes=(*reading.notes, f"{shown(reading.missing)} read as missing"))
     return reading
+
+
+def _sentinel_doubt(sample: Sample, values: list[str]) -> str | None:
+    """Instruments write -999 for a missing reading, but it can be a real amount too."""
+    low = [value for value in values if re.match(r"-(9[0-9]|[0-9]{3})", value)]
+    if len(low) != 1 or sample.counts[low[0]] < 2 or not re.fullmatch(r"-99(9+(\.0+)?|9*\.9+)", low[0]):
+        return None
+    return f'{low[0]} in "{sample.name}" was kept as a number. If it means "no value", give --missing={low[0]}.'
 
 
 def _typed(sample: Sample, values: list[str], habits: Habits, wanted: str | None) -> Reading | None:

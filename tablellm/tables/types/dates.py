@@ -53,11 +53,14 @@ _NAMED_MONTH = {
 _YEAR_FIRST = re.compile(r"[0-9]{4}([-/.])[0-9]{1,2}\1[0-9]{1,2}")
 # Short forms with points or dashes, such as 1.2.10 and 9-3-12, are versions and scores.
 _YEAR_LAST = re.compile(r"(?=.*/|.*[0-9]{4}|.{8})([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})")
-_DATE_NAME = re.compile(r"(?i)(?<![a-z])(date|datum|fecha|dob|timestamp)(?![a-z])|(?-i:[a-z]Date)|日期|日付")
+_DATE_NAME = re.compile(
+    r"(?i)(?<![a-z])(date|datum|fecha|dob|birthday|timestamp|since|until|deadline|expiry)(?![a-z])|[_ ](at|on)$|(?-i:[a-z]Date)|日期|日付"
+)
 _BIRTH_NAME = re.compile(r"(?i)birth|born|dob")
 _LAST_SHORT_YEAR = 2049  # as spreadsheets have it
 _MAY_BE_DATE = re.compile(r"[^0-9]{0,24}[0-9]{1,4}[^0-9]{1,20}[0-9]{1,2}(?:[0-9]{2})?(?:$|[^0-9].{0,40})")
 _ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_ISO_MOMENT = _ISO + r"[ T][0-9]{2}:[0-9]{2}:[0-9]{2}"
 
 
 def looks_like_date(cell: str) -> bool:
@@ -70,6 +73,10 @@ def read_dates(name: str, cell: str, values: Collection[str], habits: Habits, fo
         return reading
     if all(re.fullmatch(_ISO, value) for value in values):
         return Reading("date", f"CASE WHEN {cell} LIKE '____-__-__' THEN TRY_CAST({cell} AS DATE) END")
+    if all(re.fullmatch(_ISO_MOMENT, value) for value in values) and any("00:00:00" not in value for value in values):
+        return Reading(
+            "timestamp", f"CASE WHEN {cell} LIKE '____-__-_____:__:__' THEN TRY_CAST({cell} AS TIMESTAMP) END"
+        )
     if all(re.fullmatch(r"([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?", value) for value in values):
         is_span = re.search(r"(?i)length|duration|elapsed|pace|gap|split|run.?time|result|record|best", name)
         fits = matches(cell, "[0-9]{1,2}:[0-9]{2}(:[0-9]{2})?")

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from decimal import Decimal
+from typing import NamedTuple
 
 from tablellm.engines.base import quote_text
 from tablellm.tables.types.reading import Habits, Reading, matches, substitute
@@ -104,29 +106,56 @@ def _are_codes(name: str, found: list[re.Match[str]]) -> bool:
 def _conversion(
     cell: str, values: Collection[str], found: list[re.Match[str]], mark: str, unit: str | None, padded: bool
 ) -> Reading:
-    fractions = {match[2].partition(mark)[2] for match in found}
-    places = max(map(len, fractions))
-    longest = max(sum(map(str.isdigit, match[2].partition(mark)[0])) for match in found)
-    is_float = places > _MOST_EXACT_PLACES or longest > 30 or len(found) < len(values) or any(m[3] for m in found)
-    is_whole = not is_float and fractions <= {"", "0"} and longest <= 18
-    fraction = "[0-9]+" if is_float else "0" * places if is_whole else f"[0-9]{{1,{max(places, 1)}}}"
-    exponent = "(?:[eE][-+]?[0-9]+)?" if is_float else ""
-    whole = "[0-9]+" if padded or is_float else f"(?:0|[1-9][0-9]{{0,{max(longest, _MOST_DIGITS) - 1}}})"
-    plain = f"-?{whole}" + (rf"(?:\.{fraction})?" if fraction else "") + exponent + (f"|{_INFINITY}" * is_float)
+    size = _measure(found, mark, has_infinity=len(found) < len(values))
+    whole = "[0-9]+" if padded else f"(?:0|[1-9][0-9]{{0,{max(size.digits, _MOST_DIGITS) - 1}}})"
+    plain = f"-?{whole}" + (rf"(?:\.{size.fraction})?" if size.fraction else "") + size.exponent
+    plain += f"|{_INFINITY}" if size.type == "DOUBLE" else ""
     if (mark == "." or not any("." in value for value in values)) and all(map(re.compile(plain).fullmatch, values)):
         fits, text = matches(cell, plain), cell
     else:
         narrow = f"translate({cell}, {quote_text(_WIDE)}, {quote_text(_NARROW)})"
         label = f"(?:{re.escape(unit)})?".replace("\\ ", " ") if unit else ""
-        number = _digits(mark, fraction, padded) + exponent
+        number = _digits(mark, size.fraction, padded) + size.exponent
         fits = matches(narrow, rf"[{MINUS}+(]? ?{label} ?[{MINUS}+(]? ?{number}\)? ?{label}[-)]?")
         text = _bare(f"replace({narrow}, {quote_text(unit)}, '')" if unit else narrow, mark)
-    # 38 digits, since DuckDB multiplies narrower decimals within 18 and overflows. It parses narrow ones faster.
-    parsed = f"DECIMAL({18 if longest + places < 16 else 38}, {places})"
-    target = "DOUBLE" if is_float else "BIGINT" if is_whole else parsed
-    value = f"CASE WHEN {fits} THEN TRY_CAST({text} AS {target}) END"
-    value = value if is_float or is_whole else f"CAST({value} AS DECIMAL(38, {places}))"
-    return Reading("integer" if is_whole else "decimal", value, unit, _notes(found, mark, unit))
+    if size.exponent and size.type != "DOUBLE":  # the pattern cannot tell that nothing is rounded away
+        fits += f" AND TRY_CAST({text} AS {size.type})::DOUBLE = TRY_CAST({text} AS DOUBLE)"
+    value = f"CASE WHEN {fits} THEN TRY_CAST({text} AS {size.type}) END"
+    # DuckDB parses narrow decimals faster, but it multiplies them within 18 digits, and overflows.
+    value = f"CAST({value} AS DECIMAL(38, {size.places}))" if size.type.startswith("DECIMAL") else value
+    return Reading("integer" if size.type == "BIGINT" else "decimal", value, unit, _notes(found, mark, unit))
+
+
+class _Size(NamedTuple):
+    type: str
+    digits: int  # before the decimal mark
+    places: int
+    fraction: str  # the pattern of the digits after it
+    exponent: str
+
+
+def _measure(found: list[re.Match[str]], mark: str, has_infinity: bool) -> _Size:
+    """The narrowest type that holds all these numbers exactly."""
+    pieces = [_written_out(match, mark).partition(mark) for match in found]
+    fractions = {fraction for _, _, fraction in pieces}
+    digits, places = max(sum(map(str.isdigit, whole)) for whole, _, _ in pieces), max(map(len, fractions))
+    exponent = "(?:[eE][-+]?[0-9]+)?"
+    has_exponent = any(match[3] for match in found)
+    if places > _MOST_EXACT_PLACES or digits > (_MOST_DIGITS if has_exponent else 30) or has_infinity:
+        return _Size("DOUBLE", digits, places, "[0-9]+", exponent)
+    if fractions <= {"", "0"} and digits <= 18:
+        size = _Size("BIGINT", digits, 0, "0" * places, "")
+    else:
+        exact = f"DECIMAL({18 if digits + places < 16 else 38}, {places})"
+        size = _Size(exact, digits, places, f"[0-9]{{1,{max(places, 1)}}}", "")
+    return size._replace(fraction="[0-9]+", exponent=exponent) if has_exponent else size
+
+
+def _written_out(match: re.Match[str], mark: str) -> str:
+    if not match[3]:
+        return match[2]
+    number = float(re.sub(f"[^0-9{mark}]", "", match[2]).replace(mark, ".") + match[3])
+    return f"{Decimal(repr(min(number, 1e99))).normalize():f}".replace(".", mark)
 
 
 def _bare(text: str, decimal: str) -> str:
