@@ -47,4 +47,6 @@ def _database(table: Any) -> Database:
 
 
 def _is_column(value: Any) -> bool:
+    if getattr(value, "ndim", None) == 1:  # an array or a series
+        return True
     return isinstance(value, list | tuple) and not any(isinstance(item, Mapping) for item in value)

@@ -77,7 +77,7 @@ class DuckDBEngine:
         try:
             guard(cursor, sql, tables)
             cursor.execute(sql)
-            columns = [column[0] for column in cursor.description]
+            columns = [column[0].replace("count_star()", "count(*)") for column in cursor.description]
             rows = cursor.fetchall() if max_rows is None else cursor.fetchmany(max_rows + 1)
             truncated = max_rows is not None and len(rows) > max_rows
             outcome.set_result(Result(columns, rows[:max_rows], truncated))

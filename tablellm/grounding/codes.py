@@ -31,9 +31,12 @@ def spelled_out(field: Field, words: list[Word]) -> Iterator[tuple[str, Span]]:
     spans = [(first, last) for first, last in spans if last < len(words) and _is_phrase(words[first : last + 1])]
     if all(_CODE.fullmatch(value) for value in values):
         standard = _standard_for(frozenset(values)) if len(values[0]) > 1 else {}
+        # Beside a column such as price_usd, "US dollars" more likely names that column than a currency's rows.
+        column_words = {stem for column in field.table.columns for stem in stems(column.name)}
         for first, last in spans:
             span = words[first : last + 1]
-            if code := standard.get(tuple(word.stem for word in span)):
+            code = standard.get(tuple(word.stem for word in span))
+            if code and code.lower() not in column_words:
                 yield code, (first, last)
             elif not standard and field.distinct <= _FEW:
                 yield from ((value, (first, last)) for value in values if _abbreviates(value, span, values))

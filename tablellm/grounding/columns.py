@@ -1,17 +1,21 @@
 """Tie a question's words to column names."""
 
+import re
 from collections import Counter
+from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
 from tablellm.grounding.mentions import Field, Mention
 from tablellm.grounding.words import GLUE, GLUE_STEMS, Word, is_content, stems
+from tablellm.tables.table import Table
 
-# Everyday words for one another. A column is found through these only when no column has the word itself.
+# Everyday words for one another. A column is found through these too, but less surely.
 _SYNONYMS = """
-    revenue sales turnover takings earnings income amount total
-    salary pay paid wage earn compensation income
+    revenue sales turnover takings income amount total
+    salary pay wage earn make compensation
     price cost fee charge bill fare
+    value worth cost amount
     spend spent spending expenditure expense cost
     quantity qty units items pieces
     rating score stars
@@ -35,7 +39,7 @@ _SYNONYMS = """
     delay late
     attendance crowd spectators
     student pupil
-    origin departure departing depart
+    origin departure departing depart left leave
     destination arrival arriving
     usd dollars
 """
@@ -43,44 +47,68 @@ _RELATED = [frozenset(stems(line)) for line in _SYNONYMS.strip().splitlines()]
 _FLAGS = [({0, 1}, "1"), ({"Yes", "No"}, "'Yes'"), ({"yes", "no"}, "'yes'"), ({"Y", "N"}, "'Y'")]
 
 
-def column_mentions(words: list[Word], fields: list[Field]) -> tuple[list[Mention], dict[Field, float]]:
-    """Return the stretches that name columns, and how well the whole question fits each column."""
+_JOINING_WORDS = {"of", "in", "per", "the", "for", "a", "on", "to", "from"}
+_SHORT_FORMS = {
+    "fname": "first name",
+    "lname": "last name",
+    "dob": "birth date",
+    "dept": "department",
+    "pct": "percent",
+}
+_GENERIC = frozenset(stems("name total number"))
+
+
+def column_mentions(
+    question: str, words: list[Word], fields: list[Field], tables: list[Table]
+) -> tuple[list[Mention], dict[Field, float]]:
+    """Return the stretches that name columns, and how well the whole question fits each. `tables` are those it names."""
     names = {field: _name_stems(field) for field in fields if not field.part_of}
     frequency = Counter(stem for name in names.values() for stem in name)
     readings = [_readings(word, frequency) for word in words]
+    table_stems = {stem for table in tables for stem in stems(table.name)}
 
     def fit(field: Field, places: range) -> float:
         """The matched share of the name, where a word that many names have counts less."""
-        weights = {stem: frequency[stem] ** -0.5 for stem in names[field]}
+        weights = {stem: frequency[stem] ** -0.5 * (0.5 if stem in _GENERIC else 1) for stem in names[field]}
         matched = sum(
             weight * max(readings[place].get(stem, 0) for place in places) for stem, weight in weights.items()
         )
         return matched / sum(weights.values()) + 0.1 * matched if weights else 0.0
 
     scores = {field: fit(field, range(len(words))) if words else 0.0 for field in names}
+    scores = {field: score + 0.4 * (score > 0 and field.table in tables) for field, score in scores.items()}
     found = []
     for field in (field for field in names if scores[field]):
-        for run in _runs(words, readings, names[field]):
+        for run in _runs(question, words, readings, names[field]):
             whole = all(any(readings[place].get(stem) == 1 for place in run) for stem in names[field])
-            if whole or any(is_content(words[place]) for place in run):
-                found.append((len(run), fit(field, run) + scores[field], run, field, whole))
+            own = [words[place] for place in run if words[place].stem not in table_stems]
+            if (whole and (own or field.table in tables)) or any(
+                is_content(word) or word.stem == "nam" for word in own
+            ):
+                sure = whole and any(map(is_content, own))
+                found.append(_Found(run, fit(field, run) + scores[field], field, sure))
     mentions: list[Mention] = []
-    for _, score, run, field, whole in sorted(found, key=lambda item: (-item[0], -item[1])):
-        rivals = tuple(
-            other[3] for other in found if other[2] == run and other[3] is not field and other[1] > score - 0.01
-        )
-        sure = whole and any(is_content(words[place]) for place in run)
-        condition = (
-            _flag(field) if not rivals and stems(field.alias.removeprefix("is_"))[0] in readings[run[0]] else None
-        )
-        mention = Mention("column", words[run[0]].start, words[run[-1]].end, (field, *rivals), condition, sure=sure)
+    for best in sorted(found, key=lambda each: (-len(each.run), -each.score)):
+        close = [each.field for each in found if each.run == best.run and each.score > best.score - 0.01]
+        homes = tuple(dict.fromkeys([best.field, *close]))
+        leads = any(stem in readings[best.run[0]] for stem in stems(best.field.alias.removeprefix("is_"))[:1])
+        condition = _flag(best.field) if leads and len(homes) == 1 else None
+        mention = Mention("column", words[best.run[0]].start, words[best.run[-1]].end, homes, condition, sure=best.sure)
         if not any(mention.overlaps(other) for other in mentions):
             mentions.append(mention)
     return mentions, scores
 
 
+class _Found(NamedTuple):
+    run: range
+    score: float
+    field: Field
+    sure: bool
+
+
 def _name_stems(field: Field) -> frozenset[str]:
-    own = frozenset(stems(field.alias)) - {"col"}
+    parts = [_SHORT_FORMS.get(part) or re.sub(r"^[a-z]name$", "name", part) for part in field.alias.split("_")]
+    own = frozenset(stems(" ".join(parts))) - {"col"}
     return own - GLUE_STEMS or own
 
 
@@ -88,26 +116,23 @@ def _readings(word: Word, known: Counter[str]) -> dict[str, float]:
     """The stems of column names that a word may stand for, each with a weight."""
     if word.text.lower() in GLUE:
         return {}
-    if word.stem in known:
-        return {word.stem: 1.0}
     readings = {stem: 0.6 for group in _RELATED if word.stem in group for stem in group if stem in known}
+    if word.stem in known:
+        return {stem: 0.55 for stem in readings} | {word.stem: 1.0}
     for stem in known if is_content(word) and word.stem.isalpha() else ():
         shorter, longer = sorted((stem, word.stem), key=len)
         is_misspelt = len(shorter) > 5 and OSA.distance(stem, word.stem, score_cutoff=1) <= 1
-        if is_misspelt or (len(shorter) > 3 and longer.startswith(shorter)):
+        if is_misspelt or (len(shorter) > 2 + (shorter == word.stem) and longer.startswith(shorter)):
             readings[stem] = 0.8
     return readings
 
 
-def _runs(words: list[Word], readings: list[dict[str, float]], name: frozenset[str]) -> list[range]:
-    """Runs of words from the name; glue may stand between them."""
+def _runs(question: str, words: list[Word], readings: list[dict[str, float]], name: frozenset[str]) -> list[range]:
+    """Runs of words from the name; "of the" and the like may stand between them."""
     runs: list[range] = []
     for place in (place for place, reading in enumerate(readings) if reading.keys() & name):
-        if (
-            runs
-            and all(word.text.lower() in GLUE for word in words[runs[-1].stop : place][:3])
-            and place - runs[-1].stop < 3
-        ):
+        gap = question[words[runs[-1][-1]].end : words[place].start].lower() if runs else ","
+        if set(re.split(r"[\s_-]+", gap)) <= {*_JOINING_WORDS, ""}:
             runs[-1] = range(runs[-1].start, place + 1)
         else:
             runs.append(range(place, place + 1))

@@ -23,7 +23,7 @@ _CUES = {
     "high": rf"(?<!at )\b({_HIGH})\b",
     "low": rf"(?<!at )\b({_LOW})\b",
     "extreme": rf"(?<!at )\b({_HIGH}|{_LOW}|worst|oldest|newest|fastest|slowest)\b",
-    "common": r"\b(most|least) (common|frequent|popular|often)|\b(most|least|fewest|\w+est) number of\b",
+    "common": r"\b(most|least) (common|frequent|popular|often)|\b(most|least|fewest) (?!recent)\w+s\b|\b(most|least|fewest|\w+est) number of\b",
     "top_n": rf"\b(top|bottom|first|last) N\b|\bN ({_HIGH}|{_LOW}|worst)\b|^(which|what are the|list the) N\b",
     "above": rf"\b({_MORE}) than \W?N\b|\b(over|above|exceed\w*|at least) \W?N\b|\bN\W* (\w+ )?or (more|above|higher)\b",
     "below": rf"\b({_LESS}) than \W?N\b|\b(under|below|at most) \W?N\b|\bN\W* (\w+ )?or (less|fewer|below|lower)\b",
@@ -36,17 +36,17 @@ _CUES = {
     "change": r"\b(chang|gr[eo]w|r[io]se\b|increas|decreas|declin|drop|f[ae]ll\b|gain|los[et]\b|add\b|(go|went) (up|down))",
     "comparative": rf"\b({_MORE}|{_LESS}|first|better|earlier|later|most)\b",
     "choice": r"\b(VALUE|WHEN),? or (the |in )?(VALUE|WHEN)\b",
-    "each": r"\b(each|every|breakdown|broken down)\b|(?<!ed )\b(by|per) [\w ]{3,25}\W*$",
+    "each": r"\b(each|every|breakdown|broken down)\b|(?<!ed )\b(by|per) (?!VALUE|WHEN|N\b)\w+\W*($|for |in )",
     "monthly": r"\b(monthly (total|breakdown|sales|revenue|count)s?|(each|every|by|per|which|what) month)\b",
     "yearly": r"\b(yearly|(each|every|by|per|which|what) year)\b",
-    "which": r"^\W*(\w+ )?(which|who|whose|where)\b|^(name|list)\b|[,.] (which|who)\b|^what (?!is|was|are|were|s\b|%|percent|share)\w",
+    "which": r"^\W*(\w+ )?(which|who|whose|where)\b|^name\b|[,.] (which|who)\b|^what (?!is|was|are|were|do|did|s\b|%|percent|share)\w",
     "when": r"^when\b|\b(what|which) (date|day)\b|\w+est (date|day)\b",
-    "first": r"\b(first|earliest)\b",
-    "last": r"\b(last|latest|most recent\w*|newest)\b",
+    "first": r"\b(first|earliest)\b(?! names?\b)",
+    "last": r"\b(last|latest|most recent\w*|newest)\b(?! names?\b)",
     "next": r"\b(after|next|below|following|behind)\b.*VALUE",
     "previous": r"\b(before|previous|above|prior|preced\w+|ahead)\b.*VALUE",
     "same": r"\b(same|as many|tied)\b",
-    "negation": r"\b(not|no|never|without|other than|except|besides)\b|n't\b",
+    "negation": r"\b(not|no|non|never|without|other than|except|besides)\b|n't\b",
     "missing": r"\b(missing|blank|empty|unknown|have no|has no|without)\b",
     "both": r"\bboth\b",
     "sorted": r"\b(sorted|ordered|order of|alphabetical\w*|ascending|descending|sort)\b",
@@ -54,13 +54,16 @@ _CUES = {
 }
 _PATTERNS = {name: re.compile(pattern) for name, pattern in _CUES.items()}
 _MASKS = {"value": "VALUE", "date": "WHEN", "number": "N", "column": "NAME"}
+_SIGNS = {"negative": "below N", "positive": "above N"}
 
 
 def find_cues(question: str, mentions: list[Mention]) -> frozenset[str]:
     masked, place = "", 0
     for mention in mentions:
         if mention.kind != "column" or (mention.sure and "_" in mention.fields[0].alias):
-            masked += question[place : mention.start].lower() + _MASKS[mention.kind]
+            mask = "VALUE" if mention.kind == "number" and mention.condition else _MASKS[mention.kind]
+            masked += question[place : mention.start].lower()
+            masked += _SIGNS.get(question[mention.start : mention.end].lower(), mask)
             place = mention.end
     masked += question[place:].lower()
     return frozenset(name for name, pattern in _PATTERNS.items() if pattern.search(masked))

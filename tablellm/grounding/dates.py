@@ -14,9 +14,16 @@ _CHANGE = re.compile(
     re.IGNORECASE,
 )
 _BOUND = re.compile(
-    r"\b(on or before|on or after|before|prior to|after|since|until|up to) (?:the )?(?:year )?$", re.IGNORECASE
+    r"\b(on or before|on or after|before|prior to|after|since|until|up to|at least) (?:the )?(?:year )?$", re.IGNORECASE
 )
-_OPERATORS = {"before": "<", "prior to": "<", "after": ">", "since": ">=", "on or after": ">="}  # the rest are <=
+_OPERATORS = {
+    "before": "<",
+    "prior to": "<",
+    "after": ">",
+    "since": ">=",
+    "on or after": ">=",
+    "at least": ">=",
+}  # the rest are <=
 _DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 _WEEKDAYS = re.compile(rf"\b(?:(?:{'|'.join(_DAYS)}|weekend)s?(?:,? (?:and |or )?(?=\w+day))?)+\b", re.IGNORECASE)
 
@@ -61,7 +68,7 @@ def _holds_years(field: Field) -> bool:
 
 def _years_in(field: Field) -> set[int]:
     if field.part_of or not field.values:
-        return set()
+        return {2000} if field.name.endswith("_day") else set()  # days written without a year are set in 2000
     profile = field.table.profile[field.name]
     return {profile.minimum.year, profile.maximum.year}
 
@@ -69,6 +76,9 @@ def _years_in(field: Field) -> set[int]:
 def _spans(question: str, periods: list[Period]) -> list[tuple[Period, Period]]:
     spans: list[tuple[Period, Period]] = []
     for period in periods:
+        if period.is_decade and period.year:
+            spans.append((period, replace(period, year=period.year + 9)))
+            continue
         if spans and spans[-1][0] is spans[-1][1] and not _CHANGE.search(question):
             previous = spans[-1][0]
             join = _RANGE_JOIN.fullmatch(question[previous.end : period.start])
@@ -92,7 +102,7 @@ def _condition(first: Period, last: Period, operator: str | None, field: Field) 
             return f"year({{}}) = {first.year} AND month({{}}) = {first.month}"
         return compare("date({})" if field.type == "timestamp" else "{}", f"'{opening[0]}'", f"'{closing[1]}'")
     if first.day or last.day:
-        is_one_day = first == last and not operator
+        is_one_day = first == last and not operator and not first.year
         return f"month({{}}) = {first.month} AND day({{}}) = {first.day}" if is_one_day else None
     if first.month and last.month and first.month <= last.month:
         return compare("month({})", first.month, last.month + last.months - 1)

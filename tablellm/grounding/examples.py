@@ -53,20 +53,25 @@ class _Slots:
         self._add_wording()
 
     def _join(self) -> dict[str, str]:
-        """JOIN clauses to the neighbouring tables that hold something which the best table lacks."""
+        """JOIN clauses, along declared keys, to the other tables that the question needs."""
         grounding, aliases = self._grounding, self._grounding.table_aliases
+        tables = {table.name: table for table in grounding.tables}
+        links: dict[str, dict[str, str]] = {name: {} for name in tables}
+        for child in grounding.tables:
+            for key in (key for key in child.foreign_keys if key.table in tables):
+                left = column_aliases(child).get(key.columns[0], key.columns[0])
+                right = column_aliases(tables[key.table]).get(key.references[0], key.references[0])
+                on = f"{aliases[child.name]}.{left} = {aliases[key.table]}.{right}"
+                links[child.name][key.table] = links[key.table][child.name] = on
+        paths: dict[str, dict[str, str]] = {self._table.name: {}}
+        queue = [self._table.name]
+        for name in queue:
+            for other, on in links[name].items():
+                if other not in paths:
+                    paths[other] = paths[name] | {other: f" JOIN {aliases[other]} ON {on}"}
+                    queue.append(other)
         wanted = [m.fields[0].table for m in grounding.mentions if m.fields and m.sure] + grounding.named_tables
-        clauses = {}
-        for other in dict.fromkeys(table for table in wanted if table is not self._table):
-            for child, parent in ((self._table, other), (other, self._table)):
-                for key in (key for key in child.foreign_keys if key.table == parent.name):
-                    left, right = (
-                        column_aliases(child).get(key.columns[0]),
-                        column_aliases(parent).get(key.references[0]),
-                    )
-                    on = f"{aliases[child.name]}.{left} = {aliases[parent.name]}.{right}"
-                    clauses[other.name] = f" JOIN {aliases[other.name]} ON {on}"
-        return clauses
+        return {name: clause for table in wanted for name, clause in paths.get(table.name, {}).items()}
 
     def _qualifier(self, field: Field) -> str:
         return f"{self._grounding.table_aliases[field.table.name]}." if self._joined else ""
@@ -77,36 +82,46 @@ class _Slots:
     def _add_columns(self) -> None:
         grounding = self._grounding
         filtered = {mention.fields[0] for mention in self._filters}
-        named = [m.fields[0] for m in grounding.mentions if m.kind == "column" and self._reachable(m.fields[0])]
-        named = list(dict.fromkeys(field for field in named if field not in filtered))
-        own = [
-            field for field in grounding.fields if field.table is self._table and field not in filtered and field.values
-        ]
-        measures = [field for field in named if _is_measure(field)]
-        labels = [field for field in named if not _is_measure(field)]
-        self.cues |= {"measure"} if measures else set()
-        self.cues |= {"label"} if labels else set()
-        texts = sorted((field for field in own if field.type == "text"), key=lambda field: -min(field.distinct, 8))
+        columns = [m for m in grounding.mentions if m.kind == "column" and self._reachable(m.fields[0])]
+        subject = list(dict.fromkeys(mention.fields[0] for mention in columns))
+        named = [field for field in subject if field not in filtered]
+        own = [f for f in grounding.fields if f.table is self._table and f not in filtered and f.values]
+        measures = sorted((f for f in named if f.is_measure), key=lambda f: -round(grounding.scores[f]))
+        labels = [field for field in named if not field.is_measure]
+        texts = [field for field in own if field.type == "text" and not field.is_measure]
+        texts.sort(key=lambda field: ("name" not in field.alias, -min(field.distinct, 5)))
+        amounts = sorted((f for f in own[::-1] if f.is_measure), key=lambda f: (f.type != "decimal", not f.is_additive))
         choices = {
-            "number": measures or [field for field in own if _is_measure(field)][-1:],
-            "number2": measures[1:],
-            "label": labels or texts or own,
-            "asked": named or texts or own,
-            "asked2": named[1:],
-            "date": [field for field in [*named, *filtered, *own] if field.is_date and self._reachable(field)],
+            "number": (measures or amounts)[:1],
+            "number2": measures[1:2],
+            "label": (labels or texts or own)[:1],
+            "asked": (named or texts or own)[:1],
+            "subject": (subject or [mention.fields[0] for mention in self._filters] or texts)[:1],
+            "date": [
+                field
+                for field in [*named, *(m.fields[0] for m in self._filters), *own]
+                if field.is_date and self._reachable(field)
+            ][:1],
+            "listed": named[:4],
+            "others": [field for field in named if field not in measures[-1:]][:3] or texts[:1],
+            "last_number": measures[-1:],
+            "last": named[-1:],
+            "leading": named[:-1][:3] or named,
         }
         for slot, fields in choices.items():
             if fields:
-                self.values[slot] = self._qualifier(fields[0]) + fields[0].alias
-                self.values[f"{slot}_words"] = fields[0].alias.replace("_", " ").strip()
-        if "label" in self.values and choices["label"][0].distinct < choices["label"][0].table.row_count * 0.9:
-            self.cues.add("repeats")
-        if measures and labels and measures[0].is_additive and labels[0].is_category:
-            self.cues.add("adds_up")
-        if self._joined:
-            self.cues.add("join")
-        if self._table.ordered and not self._joined:
-            self.cues.add("ordered")
+                self.values[slot] = ", ".join(self._qualifier(field) + field.alias for field in fields)
+                self.values[f"{slot}_words"] = " and ".join(field.alias.replace("_", " ").strip() for field in fields)
+        label = next(iter(choices["label"]), None)
+        facts = {
+            "measure": measures,
+            "label": labels,
+            "repeats": label and (self._joined or label.distinct < label.table.row_count * 0.9),
+            "adds_up": measures and labels and measures[0].is_additive and labels[0].is_category,
+            "join": self._joined,
+            "ordered": self._table.ordered and len(grounding.tables) == 1,
+        }
+        self.cues |= {cue for cue, holds in facts.items() if holds}
 
     def _add_filters(self) -> None:
         groups: dict[Field, list[Mention]] = {}
@@ -147,7 +162,9 @@ class _Slots:
 
     def _add_wording(self) -> None:
         cues = self.cues
-        numbers = [mention for mention in self._grounding.mentions if mention.kind == "number"]
+        numbers = [
+            mention for mention in self._grounding.mentions if mention.kind == "number" and not mention.condition
+        ]
         for slot, mention in zip(("n", "n2"), sorted(numbers, key=lambda mention: not mention.sure), strict=False):
             self.values[slot] = mention.literals[0]
         low = "low" in cues and "high" not in cues
@@ -168,9 +185,3 @@ _COMPARISONS = {
     (True, True): ("at most", "<="),
 }
 _AGGREGATES = {"median": ("median", "MEDIAN"), "average": ("average", "AVG")}
-
-
-def _is_measure(field: Field) -> bool:
-    column = field.table.column(field.name)
-    is_compound = bool(column and column.parts and column.parts[0].type in ("integer", "decimal"))
-    return (field.is_number or is_compound) and field.alias.rpartition("_")[2] not in ("id", "year", "code")

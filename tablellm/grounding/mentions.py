@@ -1,5 +1,6 @@
 """A stretch of a question that code has tied to the data."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -7,6 +8,7 @@ from tablellm.grounding.words import stems
 from tablellm.tables.table import ColumnType, Table
 
 _AMOUNTS = frozenset(stems("revenue sales amount total quantity qty units profit cost spend income orders hours value"))
+_LABELS = {"id", "year", "season", "code", "number", "num", "class", "category", "key", "zip"}
 _RATES = frozenset(stems("per rate average avg pct percentage ratio"))
 
 
@@ -33,6 +35,14 @@ class Field:
         """Its name says that it adds up over rows, as revenue does and a price does not."""
         name = set(stems(self.alias))
         return self.is_number and bool(name & _AMOUNTS) and not name & _RATES
+
+    @property
+    def is_measure(self) -> bool:
+        """A quantity, as against a number that only labels its row."""
+        column = self.table.column(self.name)
+        is_compound = column and column.parts and column.parts[0].name.endswith(("_number", "_seconds", "_inches"))
+        is_key = self.name in self.table.primary_key or any(self.name in key.columns for key in self.table.foreign_keys)
+        return bool(self.is_number or is_compound) and not is_key and self.alias.rpartition("_")[2] not in _LABELS
 
     @property
     def is_category(self) -> bool:
@@ -70,4 +80,12 @@ class Mention:
     def sql(self, qualifier: str = "") -> str:
         """The condition, on the likeliest field."""
         head, quote, tail = (self.condition or "").partition("'")  # a cell may hold braces too
-        return head.replace("{}", qualifier + self.fields[0].alias) + quote + tail
+        fields = self.fields if self.is_on_either_side else self.fields[:1]
+        conditions = [head.replace("{}", qualifier + field.alias) + quote + tail for field in fields]
+        return conditions[0] if len(conditions) == 1 else f"({' OR '.join(conditions)})"
+
+    @property
+    def is_on_either_side(self) -> bool:
+        """The value is in columns such as team1 and team2, which hold one kind of thing."""
+        kinds = {(field.table, re.sub(r"\d+$|home|away|_", "", field.alias)) for field in self.fields}
+        return self.kind == "value" and len(self.fields) > 1 and len(kinds) == 1

@@ -1,19 +1,25 @@
 """Read the numbers in a question, however they are spelled."""
 
 import re
+from dataclasses import replace
 from decimal import Decimal
 
 from tablellm.grounding.mentions import Mention
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
     seventeen eighteen nineteen twenty"""
-_NAMES = {name: value for value, name in enumerate(_SMALL.split())}
+_NAMES = {name: value for value, name in enumerate(_SMALL.split())} | {"negative": 0, "positive": 0}
 _SCALES = {"hundred": 2, "k": 3, "thousand": 3, "million": 6, "bn": 9, "billion": 9, "trillion": 12}
 _NUMBER = re.compile(
     rf"(?<![\w.:/])(?<!\w-)(\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?|\d*\.?\d+|{'|'.join(_NAMES)}|a(?= (?:m|b)illion| thousand))"
     rf"(?: ?({'|'.join(_SCALES)}))?(?![\w/]|[.:]\d)",
     re.IGNORECASE,
 )
+_EQUALS = ("", "is", "was", "of", "#", "number", "no.")
+_BOUND_BEFORE = re.compile(
+    r"(?i)\b(than|over|under|above|below|least|most|top|bottom|first|last|between|and|to|the|after|before|which|by)\W*$"
+)
+_BOUND_AFTER = re.compile(r"(?i)\W*(\w+ )?(or |and |to |through |-)")
 
 
 def number_mentions(question: str) -> list[Mention]:
@@ -23,6 +29,18 @@ def number_mentions(question: str) -> list[Mention]:
         value = Decimal(1 if written == "a" else _NAMES.get(written, written.replace(",", "")))
         value *= 10 ** _SCALES[scale.lower()] if scale else 1
         # "One" and "two" often count nothing in the data: "which one", "of the two".
-        sure = bool(scale) or written not in ("one", "two")
+        sure = bool(scale) or written not in ("one", "two", "negative", "positive")
         mentions.append(Mention("number", *match.span(), literals=(f"{value.normalize():f}",), sure=sure))
     return mentions
+
+
+def with_equalities(question: str, mentions: list[Mention]) -> list[Mention]:
+    """A number right beside a numeric column's name ("13 points", "level 4") is a filter, unless it is a bound."""
+    found = list(mentions)
+    for index, number in enumerate(mentions):
+        is_bound = _BOUND_BEFORE.search(question[: number.start]) or _BOUND_AFTER.match(question, number.end)
+        for column in mentions[max(index - 1, 0) : index + 2] if number.kind == "number" and not is_bound else ():
+            gap = question[min(column.end, number.end) : max(column.start, number.start)].strip().lower()
+            if column.kind == "column" and column.fields[0].is_number and gap in _EQUALS and not column.condition:
+                found[index] = replace(number, fields=column.fields[:1], condition=f"{{}} = {number.literals[0]}")
+    return found

@@ -25,6 +25,7 @@ _PATTERNS = [
         rf"{_MONTH}{_OF_YEAR}",
         rf"(?P<unit>[qh])(?P<place>[1-4]){_OF_YEAR}",
         rf"(?P<place>{'|'.join(_ORDINALS)}) (?P<unit>quarter|half) of {_YEAR}",
+        r"(?P<year>(?:1[6-9]|20)\d0)(?P<decade>'?s)",
         _YEAR,
     )
 ]
@@ -40,6 +41,7 @@ class Period:
     month: int | None = None
     day: int | None = None
     months: int = 1  # 3 for a quarter
+    is_decade: bool = False
 
     def days(self) -> tuple[datetime.date, datetime.date] | None:
         """The first and last day, if the year is known."""
@@ -80,7 +82,7 @@ def _read(match: re.Match[str], question: str) -> Period | None:
         first = ((_ORDINALS.get(found["place"]) or int(found["place"])) - 1) * size + 1
         return replace(period, month=first, months=size) if first < 12 else None
     if "month" not in found:
-        return period
+        return replace(period, is_decade="decade" in found)
     is_verb = found == {"month": "may"} and not re.search(
         r"\b(in|of|for|to|from|and|or|during) $", question[: match.start()]
     )

@@ -10,7 +10,7 @@ from tablellm.grounding.columns import column_mentions
 from tablellm.grounding.cues import find_cues
 from tablellm.grounding.dates import date_mentions
 from tablellm.grounding.mentions import Field, Mention
-from tablellm.grounding.numbers import number_mentions
+from tablellm.grounding.numbers import number_mentions, with_equalities
 from tablellm.grounding.tables import name_share, rank_tables
 from tablellm.grounding.values import value_mentions
 from tablellm.grounding.words import split
@@ -50,14 +50,8 @@ class Grounding:
     scores: dict[Field, float]
     mentions: list[Mention]  # in the question's order
     with_values: bool
-
-    @cached_property
-    def cues(self) -> frozenset[str]:
-        return find_cues(self.question, self.mentions)
-
-    @cached_property
-    def named_tables(self) -> list[Table]:
-        return [table for table in self.tables if name_share(table, split(self.question)) == 1]
+    cues: frozenset[str]
+    named_tables: list[Table]
 
     def text_of(self, mention: Mention) -> str:
         return self.question[mention.start : mention.end]
@@ -66,7 +60,11 @@ class Grounding:
     def hints(self) -> list[str]:
         hints = []
         for mention in self.mentions:
-            if mention.kind == "number" and re.search(r"[\d ][a-z]", self.text_of(mention).lower()):
+            if (
+                mention.kind == "number"
+                and not mention.condition
+                and re.search(r"[\d ][a-z]", self.text_of(mention).lower())
+            ):
                 hints.append(f"{self.text_of(mention)} = {mention.literals[0]}")
             elif (
                 mention.kind == "value"
@@ -81,7 +79,9 @@ class Grounding:
         return list(dict.fromkeys(hints))
 
     def _is_placed(self, mention: Mention) -> bool:
-        return self.scores.get(mention.fields[0], 0) > self.scores.get(mention.fields[1], 0)
+        return mention.is_on_either_side or self.scores.get(mention.fields[0], 0) > self.scores.get(
+            mention.fields[1], 0
+        )
 
     def shown(self, detail: int) -> dict[Table, list[Field]]:
         """The tables and fields that a level of detail has room for, in a fixed order, for the prefix cache."""
@@ -128,10 +128,11 @@ class Grounding:
 def ground(tables: Mapping[str, Table], question: str, *, with_values: bool) -> Grounding:
     words = split(question)
     fields = [field for table in tables.values() for field in _fields(table)]
-    columns, scores = column_mentions(words, fields)
+    named = [table for table in tables.values() if len(tables) > 1 and name_share(table, words) == 1]
+    columns, scores = column_mentions(question, words, fields, named)
     if not with_values:
         columns = [replace(mention, condition=None) for mention in columns]
-    values = value_mentions(question, words, fields, columns) if with_values else []
+    values = value_mentions(question, words, fields, columns, named) if with_values else []
     ranked = rank_tables(list(tables.values()), words, columns + values)
     if len(ranked) < len(tables):  # a side table that was left out must not claim the question's words
         kept = {name: table for name, table in tables.items() if table in ranked}
@@ -140,8 +141,9 @@ def ground(tables: Mapping[str, Table], question: str, *, with_values: bool) -> 
     mentions = _without_overlaps(
         values, date_mentions(question, likeliest, with_values), columns, number_mentions(question)
     )
-    mentions = [mention.preferring(ranked) for mention in mentions]
-    return Grounding(question, ranked, plain_names(list(tables)), fields, scores, mentions, with_values)
+    mentions = with_equalities(question, [mention.preferring(ranked) for mention in mentions])
+    cues = find_cues(question, mentions)
+    return Grounding(question, ranked, plain_names(list(tables)), fields, scores, mentions, with_values, cues, named)
 
 
 def _fields(table: Table) -> list[Field]:

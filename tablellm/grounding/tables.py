@@ -32,4 +32,6 @@ def rank_tables(tables: list[Table], words: list[Word], mentions: list[Mention])
         table: sorted(scores[other] for other in kept if any(key.table == other.name for key in table.foreign_keys))
         for table in kept
     }
-    return sorted(kept, key=lambda table: -max(scores[table], 0.99 * links[table][-2] if len(links[table]) > 1 else 0))
+    for table in kept:
+        scores[table] = max([scores[table], *(0.99 * score for score in links[table][-2:-1])])
+    return sorted(kept, key=lambda table: (bool(table.derived_from), -scores[table]))

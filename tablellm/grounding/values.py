@@ -10,6 +10,7 @@ from tablellm.grounding.value_index import index_of
 from tablellm.grounding.words import GLUE, GLUE_STEMS, Word, is_content, stems
 from tablellm.sql.names import name_key
 from tablellm.sql.names import words as fold
+from tablellm.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,19 @@ class _Match:
     verbatim: bool  # no word was misspelt or abbreviated
 
 
-def value_mentions(question: str, words: list[Word], fields: list[Field], columns: list[Mention]) -> list[Mention]:
-    """Each stretch of the question gets its best match; longer and more complete matches go first."""
-    named = {index for index, word in enumerate(words) for column in columns if column.start <= word.start < column.end}
+def value_mentions(
+    question: str, words: list[Word], fields: list[Field], columns: list[Mention], tables: list[Table]
+) -> list[Mention]:
+    """Each stretch of the question gets its best match; longer and more complete matches go first.
+
+    `columns` and `tables` are those that the question names: their words do not stand for cells as well.
+    """
+    table_stems = {stem for table in tables for stem in stems(table.name)}
+    named = {
+        place
+        for place, word in enumerate(words)
+        if word.stem in table_stems or any(column.start <= word.start < column.end for column in columns)
+    }
     groups: dict[tuple[int, int], list[_Match]] = defaultdict(list)
     for match in _matches(question, words, fields, named):
         if _is_telling(match, words, named):
@@ -39,7 +50,13 @@ def value_mentions(question: str, words: list[Word], fields: list[Field], column
         mention = _mention(question, words, groups[span], columns)
         if mention and not any(mention.overlaps(other) for other in mentions):
             mentions.append(mention)
-    return mentions
+
+    def is_stray(mention: Mention) -> bool:
+        """Beside a sure match, a loose one on the same column or on the thing counted is likely chance."""
+        is_counted = question[: mention.start].lower().endswith(("many ", "many more ", "number of ", "most "))
+        return any(other.sure and (is_counted or other.fields[0] is mention.fields[0]) for other in mentions)
+
+    return [mention for mention in mentions if mention.sure or not is_stray(mention)]
 
 
 def _matches(question: str, words: list[Word], fields: list[Field], named: set[int]) -> list[_Match]:
@@ -48,7 +65,7 @@ def _matches(question: str, words: list[Word], fields: list[Field], named: set[i
         by_name = {field.name: field for field in fields if field.table is table}
         index = index_of(table)
         readings = [
-            set(index.spellings(word.stem)) if is_content(word) and place not in named else {word.stem}
+            {word.stem, *index.spellings(word.stem)} if is_content(word) and place not in named else {word.stem}
             for place, word in enumerate(words)
         ]
         wanted = {stem for word, each in zip(words, readings, strict=True) if word.text not in GLUE for stem in each}
@@ -88,8 +105,9 @@ def _is_telling(match: _Match, words: list[Word], named: set[int]) -> bool:
     if match.share == 1:
         if len(span) == 1 and span[0].text.isdigit() and len(span[0].text) < 4:
             return bool({match.first - 1, match.last + 1} & named)
-        return bool(own) or capitalised or sum(word.text.lower() not in GLUE for word in span) > 1
-    if not own or all(word.text[0].isdigit() and len(word.text) < 4 for word in own):
+        is_phrase = sum(word.text.lower() not in GLUE for word in span) > 1
+        return bool(own) or (match.verbatim and (capitalised or is_phrase))
+    if match.field.table.derived_from or not own or all(word.text[0].isdigit() and len(word.text) < 4 for word in own):
         return False
     if len(own) > 1:
         return True
@@ -117,7 +135,8 @@ def _mention(question: str, words: list[Word], group: list[_Match], columns: lis
     values = sorted({match.value for match in group if match.field is fields[0]})
     whole, verbatim, _ = best
     sure = (whole and verbatim) or group[0].last > group[0].first or (start > 0 and phrase[0].isupper())
-    if len(values) == 1 or (whole and len(values) <= 3):
+    is_short = all(value.isprintable() and len(value) < len(phrase) + 40 for value in values)
+    if is_short and (len(values) == 1 or (whole and len(values) <= 3)):
         listed = ", ".join(map(quote_text, values))
         homes = tuple(field for field in fields if any(m.field is field and m.value in values for m in group))
         condition = f"{{}} = {listed}" if len(values) == 1 else f"{{}} IN ({listed})"

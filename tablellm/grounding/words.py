@@ -24,6 +24,7 @@ _OPERATIONS = """
     latest least less list listed longer longest lowest many maximum mean median minimum more most much name next number
     order other over overall percent percentage previous same share shortest show smallest sum table time times top total
     under unique value worst chart one two three four five ten day week month year
+    common frequent popular often recent recently row record entry
 """
 
 

@@ -4,27 +4,37 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from sqlglot import exp
+
 from tablellm.answer import Answer
 from tablellm.grounding.schema import ground
 from tablellm.models.base import Completion
 from tablellm.sql.extract import extract_sql
+from tablellm.sql.parsing import conjuncts, parse, write
 from tablellm.strategies.auto_prompt import Correction, Prompt
-from tablellm.strategies.checks import FIRM, Problem, find_problems
+from tablellm.strategies.checks import FIRM, Problem, find_problems, unasked_filters
 from tablellm.strategies.run import Attempt, Run
 
 _DECLINED = re.compile(r"^\W*UNANSWERABLE\W*(.*)", re.DOTALL)
+_TRIMMING_COST = 1.0  # less than the doubt that it removes
 
 
 @dataclass(frozen=True)
 class Candidate:
     written: str  # as the model wrote it
-    attempt: Attempt
+    attempt: Attempt | None  # None if the reply holds no query
     problems: list[Problem]
     logprob: float
 
     @property
-    def score(self) -> tuple[bool, float]:
-        return self.attempt.result is not None, self.logprob - sum(problem.weight for problem in self.problems)
+    def has_values(self) -> bool:
+        result = self.attempt and self.attempt.result
+        return bool(result and any(cell is not None for row in result.rows for cell in row))
+
+    @property
+    def score(self) -> tuple[bool, bool, float]:
+        penalty = sum(problem.weight for problem in self.problems) + FIRM * (not self.has_values)
+        return self.attempt is not None, bool(self.attempt and self.attempt.result), self.logprob - penalty
 
 
 def ask(run: Run) -> Answer:
@@ -33,37 +43,61 @@ def ask(run: Run) -> Answer:
     prompt = Prompt(run, grounding)
     replies = run.generate("generate", prompt.messages(), **prompt.sampling)
     if replies and (declined := _DECLINED.match(replies[0].text)):
-        return Answer(
-            run.question, "unanswerable", notes=[f"The model says: {declined[1].strip() or 'not in the data.'}"]
-        )
+        reason = declined[1].strip() or "the tables do not hold the answer."
+        return Answer(run.question, "unanswerable", notes=[f"The model says: {reason}"])
     candidates = _try(run, prompt, replies)
-    if _doubts(run, _best(candidates)) and run.model.abilities.beams:
-        more = run.generate("explore", prompt.messages(), n=run.setting("auto", "candidates", 5), **prompt.sampling)
-        candidates += _try(run, prompt, more, candidates)
+    if run.model.abilities.beams and not _is_settled(run, _best(candidates)):
+        others = run.generate("explore", prompt.messages(), n=run.setting("auto", "candidates", 5), **prompt.sampling)
+        candidates += _try(run, prompt, others, candidates)
+    if run.model.abilities.small:
+        candidates += _try(run, prompt, _without_unasked_filters(prompt, candidates), candidates)
+    best = _correct(run, prompt, _best(candidates))
+    if best is None or best.attempt is None:
+        return run.answer(None)
+    return run.answer(best.attempt, _doubts(run, best))
+
+
+def _without_unasked_filters(prompt: Prompt, candidates: list[Candidate]) -> list[Completion]:
+    """A small model often tacks one more condition on to a right query."""
+    trimmed = []
+    for candidate in candidates:
+        tree = parse(candidate.attempt.sql) if candidate.attempt else None
+        if tree and (where := tree.args.get("where")):
+            unasked = unasked_filters(prompt.grounding, tree)
+            kept = [test for test in conjuncts(where) if test not in unasked]
+            if 0 < len(kept) < len(conjuncts(where)):
+                tree = tree.copy()
+                tree.set("where", exp.Where(this=exp.and_(*kept)))
+                trimmed.append(Completion(write(tree), logprob=candidate.logprob - _TRIMMING_COST))
+    return trimmed
+
+
+def _correct(run: Run, prompt: Prompt, best: Candidate | None) -> Candidate | None:
+    """Tell the model what is wrong, until it is mended, the model repeats itself, or the rounds run out."""
     corrections: list[Correction] = []
-    while (best := _best(candidates)) and len(corrections) < run.setting("auto", "corrections", 2):
-        if not (problem := _feedback(run, best)) or any(earlier.sql == best.written for earlier in corrections):
+    while best and len(corrections) < run.setting("auto", "corrections", 2):
+        problem = _feedback(run, best)
+        if not problem or any(earlier.reply == best.written for earlier in corrections):
             break
         corrections.append(Correction(best.written, problem))
-        corrected = _try(
-            run, prompt, run.generate("correct", prompt.messages(corrections), **prompt.sampling), candidates
-        )
-        candidates = [replace(each, logprob=best.logprob) for each in corrected] + candidates
-    best = _best(candidates)
-    return run.answer(best and best.attempt, _doubts(run, best) if best and best.attempt.result else [])
+        replies = run.generate("correct", prompt.messages(corrections), **prompt.sampling)
+        # A reply to another prompt has no comparable likelihood: the checks decide, and a tie goes to the newer.
+        best = _best([*(replace(each, logprob=best.logprob) for each in _try(run, prompt, replies, [best])), best])
+    return best
 
 
 def _try(run: Run, prompt: Prompt, replies: list[Completion], tried: Sequence[Candidate] = ()) -> list[Candidate]:
-    candidates = []
+    candidates: list[Candidate] = []
     for reply in replies:
         sql = extract_sql(reply.text)
-        if sql is None or any(sql == other.written for other in tried):
+        written = sql or reply.text
+        if any(written == other.written for other in [*tried, *candidates]):
             continue
-        attempt = run.execute(sql)
-        problems = find_problems(prompt.grounding, attempt.sql, attempt.result) if attempt.result else []
+        attempt = run.execute(sql) if sql else None
+        problems = find_problems(prompt.grounding, attempt.sql, attempt.result) if attempt and attempt.result else []
         if problems:
             run.step("check", " ".join(problem.text for problem in problems))
-        candidates.append(Candidate(sql, attempt, problems, reply.logprob or 0.0))
+        candidates.append(Candidate(written, attempt, problems, reply.logprob or 0.0))
     return candidates
 
 
@@ -71,15 +105,21 @@ def _best(candidates: list[Candidate]) -> Candidate | None:
     return max(candidates, key=lambda candidate: candidate.score, default=None)
 
 
-def _doubts(run: Run, candidate: Candidate | None) -> list[str]:
-    if candidate is None or candidate.attempt.result is None:
-        return ["No query ran."]
+def _is_settled(run: Run, candidate: Candidate | None) -> bool:
+    return candidate is not None and candidate.has_values and not _doubts(run, candidate)
+
+
+def _doubts(run: Run, candidate: Candidate) -> list[str]:
     return [problem.text for problem in candidate.problems if run.model.abilities.small or problem.weight >= FIRM]
 
 
 def _feedback(run: Run, candidate: Candidate) -> str | None:
     """What to tell the model. A small one mends errors, but only repeats itself when told of a doubt."""
+    if candidate.attempt is None:
+        return "That reply holds no query."
     if error := candidate.attempt.error:
         # The engine's messages can quote cells.
         return "That query failed." if run.settings.schema_only else f"That query failed: {error[:400]}"
-    return None if run.model.abilities.small else " ".join(_doubts(run, candidate))
+    if run.model.abilities.small:
+        return None
+    return " ".join(_doubts(run, candidate)) if candidate.has_values else "That query found nothing."

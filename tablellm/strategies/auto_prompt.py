@@ -8,6 +8,7 @@ from tablellm.errors import ContextOverflow
 from tablellm.grounding.examples import make_examples
 from tablellm.grounding.grammar import select_grammar
 from tablellm.grounding.schema import LEAST_DETAIL, Grounding
+from tablellm.grounding.stand_ins import with_stand_ins
 from tablellm.models.base import Message
 from tablellm.strategies.run import Run
 
@@ -18,7 +19,7 @@ _SMALL_SCHEMA_TOKENS = 650
 
 @dataclass(frozen=True)
 class Correction:
-    sql: str
+    reply: str
     problem: str
 
 
@@ -37,9 +38,11 @@ class Prompt:
             grounding = replace(grounding, table_aliases={only.name: "t"})
         self.grounding = grounding
         count = run.setting("auto", "examples", 3 if self._small else 0)
-        self._examples = make_examples(run.templates.examples("auto")["shapes"], grounding, count) if count else []
+        self._examples = (
+            make_examples(run.templates.examples("auto")["shapes"], with_stand_ins(grounding), count) if count else []
+        )
         self._detail = self._fit()
-        self.sampling: dict[str, Any] = {"max_tokens": 160 if self._small else 600}
+        self.sampling: dict[str, Any] = {"max_tokens": 120 if self._small else 600}
         if run.setting("auto", "grammar", self._small) and run.model.abilities.grammar:
             self.sampling["grammar"] = select_grammar(grounding, self._detail)
 

@@ -11,10 +11,10 @@ from sqlglot import exp
 from tablellm.engines.base import Result
 from tablellm.grounding.mentions import Field, Mention
 from tablellm.grounding.schema import Grounding
-from tablellm.grounding.words import is_content, split, stems
+from tablellm.grounding.words import Word, is_content, split, stems
 from tablellm.sql.describe import used_columns
 from tablellm.sql.names import name_key
-from tablellm.sql.parsing import parse
+from tablellm.sql.parsing import call_name, parse, write
 
 # A firm problem casts doubt on any model's query. A faint one is often a right query that code cannot follow, so it
 # only ranks a small model's candidates and tempers its answer. The figures are log-probability given up.
@@ -24,7 +24,7 @@ FAINT = 1.5
 
 @dataclass(frozen=True)
 class Problem:
-    text: str  # quotes only the question and the query, never a cell: it may be sent to the model
+    text: str  # a firm one may be sent to the model, so it quotes only the question
     weight: float
 
 
@@ -32,7 +32,7 @@ class Problem:
 class _Case:
     grounding: Grounding
     sql: str
-    tree: exp.Expr
+    tree: exp.Query
     result: Result
 
     @cached_property
@@ -49,6 +49,19 @@ class _Case:
         """The words in the names of the columns and tables that the query uses."""
         names = [name for field in self.fields for name in (field.alias, field.table.name)]
         return {stem for name in names for stem in stems(name)}
+
+    @cached_property
+    def loose_words(self) -> list[Word]:
+        """The question's words that are tied to nothing in the data or the query."""
+        titles = [f"{table.name} {table.caption or ''}" for table in self.grounding.tables]
+        used = {stem for text in [*titles, *self.literals] for stem in stems(text)} | self.name_stems
+        return [
+            word
+            for word in split(self.grounding.question)
+            if is_content(word)
+            and word.stem not in used
+            and not any(mention.start <= word.start < mention.end for mention in self.grounding.mentions)
+        ]
 
     @property
     def cues(self) -> frozenset[str]:
@@ -72,10 +85,8 @@ class _Case:
 
 
 def find_problems(grounding: Grounding, sql: str, result: Result) -> list[Problem]:
-    if all(cell is None for row in result.rows for cell in row):
-        return [Problem("The query found nothing.", FIRM)]
     tree = parse(sql)
-    if tree is None:
+    if not isinstance(tree, exp.Query):
         return []
     case = _Case(grounding, sql, tree, result)
     return [problem for check in _CHECKS for problem in check(case)]
@@ -110,23 +121,47 @@ def _numbers_are_used(case: _Case) -> Iterator[Problem]:
             )
 
 
+def unasked_filters(grounding: Grounding, tree: exp.Expr) -> list[exp.Expr]:
+    """The comparisons whose value the question gives no reason for."""
+    known = {name_key(literal) for mention in grounding.mentions for literal in mention.literals}
+    question = name_key(grounding.question)
+    named = {field.name.lower() for m in grounding.mentions if m.kind == "column" for field in m.fields}
+
+    def is_asked(value: exp.Expr, column: str) -> bool:
+        key = name_key(str(value.this))
+        is_spelled = key in question and (len(key) > 2 or key.isdigit())
+        return key in known or is_spelled or (column in named and key in _YES_OR_NO)
+
+    return [
+        test
+        for test in tree.find_all(exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.In, exp.ILike, exp.Between)
+        for side in test.iter_expressions()
+        if isinstance(side, exp.Literal | exp.Boolean) and not is_asked(side, test.this.name.lower())
+    ]
+
+
 def _filters_were_asked_for(case: _Case) -> Iterator[Problem]:
+    for test in dict.fromkeys(unasked_filters(case.grounding, case.tree)):
+        yield Problem(f"Nothing in the question clearly asks for {write(test)}.", FAINT)
+
+
+def _the_right_thing_is_counted(case: _Case) -> Iterator[Problem]:
     mentions = case.grounding.mentions
-    known = {name_key(literal) for mention in mentions for literal in mention.literals}
-    question = name_key(case.grounding.question)
-    named = {field.name.lower() for mention in mentions if mention.kind == "column" for field in mention.fields}
-    for predicate in case.tree.find_all(
-        exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.In, exp.ILike, exp.Between
-    ):
-        is_named_flag = predicate.this.name.lower() in named
-        for side in (side for side in predicate.iter_expressions() if isinstance(side, exp.Literal | exp.Boolean)):
-            key = name_key(str(side.this))
-            if key in known or (key in question and len(key) > 2) or (is_named_flag and key in _YES_OR_NO):
-                continue
-            if not (isinstance(side, exp.Literal) and side.is_number and key in question):
-                yield Problem(
-                    f"Nothing in the question clearly asks for {predicate.this.sql('duckdb')} to be tested so.", FAINT
-                )
+    named = {field.name for mention in mentions for field in mention.fields}
+    for call in case.tree.find_all(exp.Sum, exp.Avg, exp.Distinct):
+        for column in (column for column in call.iter_expressions() if isinstance(column, exp.Column)):
+            if column.name not in named:
+                yield Problem(f"The question does not name {column.name}, which the query works on.", FAINT)
+    if len(case.result.columns) > 1 or not isinstance(case.tree.selects[0].unalias(), exp.Count):
+        return
+    question = case.grounding.question.lower()
+    for mention in (mention for mention in mentions if mention.fields and mention.fields[0].is_additive):
+        if question[: mention.start].endswith(("many ", "number of ")) and mention.fields[0] not in case.fields:
+            yield Problem(f"The query counts rows, not the {mention.fields[0].name} in them.", FAINT)
+    if case.result.rows == [(1,)] and any(field.distinct == field.table.row_count > 20 for field in case.fields):
+        yield Problem("The query counts the rows of something that has just one.", FAINT)
+    if not case.has(exp.Where, exp.Distinct) and len(case.loose_words) > 1:
+        yield Problem(f'The query counts every row, taking no account of "{case.loose_words[-1].text}".', FAINT)
 
 
 def _named_columns_are_used(case: _Case) -> Iterator[Problem]:
@@ -144,25 +179,29 @@ def _named_columns_are_used(case: _Case) -> Iterator[Problem]:
 
 
 def _operations_match(case: _Case) -> Iterator[Problem]:
-    def lacks(cue: str, kinds: tuple[type[exp.Expr], ...], unless_named: str = "") -> bool:
-        return cue in case.cues and not case.has(*kinds) and not set(stems(unless_named)) & case.name_stems
+    present = {call_name(node) or node.key for node in case.tree.walk()}
+
+    def lacks(cue: str, operations: str, unless_named: str = "") -> bool:
+        return (
+            cue in case.cues
+            and not present & set(operations.split())
+            and not set(stems(unless_named)) & case.name_stems
+        )
 
     is_percent_column = any((column := f.table.column(f.name)) and column.unit == "%" for f in case.fields)
-    if lacks("percent", (exp.Div, exp.Avg), "percent percentage pct share rate ratio") and not is_percent_column:
+    if lacks("percent", "div avg", "percent percentage pct share rate ratio") and not is_percent_column:
         yield Problem("The question asks for a share, but the query divides nothing.", FIRM)
-    if lacks("average", (exp.Avg, exp.Div), "average avg mean per"):
+    if lacks("average", "avg mean div", "average avg mean per"):
         yield Problem("The question asks for an average, but the query takes none.", FIRM)
-    if lacks("median", (exp.Median, exp.PercentileCont, exp.Quantile), "median"):
+    if lacks("median", "median quantile quantile_cont percentile_cont", "median"):
         yield Problem("The question asks for a median, but the query takes none.", FIRM)
-    if lacks("difference", (exp.Sub, exp.DateDiff), "difference diff change margin"):
+    if lacks("difference", "sub date_diff datediff age", "difference diff change margin"):
         yield Problem("The question asks for a difference, but the query subtracts nothing.", FIRM)
-    if lacks("extreme", (exp.Order, exp.Max, exp.Min, exp.ArgMax, exp.ArgMin)):
+    if lacks("extreme", "order max min arg_max arg_min max_by min_by"):
         yield Problem("The question asks for an extreme, but the query ranks nothing.", FAINT)
-    if lacks("distinct", (exp.Distinct, exp.Group)):
+    if lacks("distinct", "distinct group"):
         yield Problem("The question asks for different values, but the query keeps repeats.", FAINT)
-    if lacks("negation", (exp.Not, exp.NEQ, exp.Except, exp.Is, exp.Boolean)) and not _YES_OR_NO & set(
-        map(name_key, case.literals)
-    ):
+    if lacks("negation", "not neq except is boolean") and not _YES_OR_NO & set(map(name_key, case.literals)):
         yield Problem("The question holds a negation, but the query has none.", FAINT)
     if case.has(exp.Avg) and not case.cues & {"average", "percent"}:
         yield Problem("The query takes an average, which the question does not ask for.", FAINT)
@@ -195,7 +234,9 @@ def _categories_are_added_up(case: _Case) -> Iterator[Problem]:
 
 def _result_is_the_kind_asked(case: _Case) -> Iterator[Problem]:
     cues, rows = case.cues, case.result.rows
-    selected = case.tree.selects if isinstance(case.tree, exp.Query) else []
+    if not rows or all(cell is None for cell in rows[0]):
+        return
+    selected = case.tree.selects
     only_totals = bool(selected) and all(each.find(exp.Count, exp.Sum, exp.Avg) for each in selected)
     wants_number = cues & {"count", "amount", "difference"} or (
         cues & {"total", "average", "percent"} and "extreme" not in cues
@@ -217,16 +258,10 @@ def _result_is_the_kind_asked(case: _Case) -> Iterator[Problem]:
 
 def _subject_exists(case: _Case) -> Iterator[Problem]:
     """The thing asked about, and any proper name, should be somewhere in the data."""
-    grounding = case.grounding
-    words = split(grounding.question)
-    titles = {stem for table in grounding.tables for stem in stems(f"{table.name} {table.caption or ''}")}
-    used = {stem for literal in case.literals for stem in stems(literal)} | titles | case.name_stems
-    for before, word in zip(words, words[1:], strict=False):  # noqa: RUF007
-        is_tied = word.stem in used or any(m.start <= word.start < m.end for m in grounding.mentions)
-        is_subject = before.text.lower() in ("which", "average", "most", "highest", "lowest") or (
-            word.text.istitle() and word.start - before.end < 2
-        )
-        if is_subject and is_content(word) and not is_tied:
+    for word in case.loose_words:
+        before = case.grounding.question[: word.start]
+        is_name = word.text[0].isupper() and re.search(r"\w $", before)
+        if is_name or before.lower().endswith(("which ", "average ", "most ", "highest ", "lowest ")):
             yield Problem(f'Nothing in the data is clearly "{word.text}".', FAINT)
             return
 
@@ -237,6 +272,7 @@ _CHECKS = (
     _dates_are_used,
     _numbers_are_used,
     _filters_were_asked_for,
+    _the_right_thing_is_counted,
     _named_columns_are_used,
     _operations_match,
     _direction_matches,

@@ -1,0 +1,121 @@
+import pytest
+from scripted import ScriptedModel
+
+import tablellm
+from tablellm.models.base import Completion
+
+ROWS = [
+    {"City": "Oslo", "Product": "Tea", "Units Sold": 3},
+    {"City": "Oslo", "Product": "Coffee", "Units Sold": 5},
+    {"City": "Lima", "Product": "Tea", "Units Sold": 7},
+]
+QUESTION = "How many units were sold in oslo?"
+RIGHT = "SELECT SUM(units_sold) FROM shop WHERE city = 'Oslo'"
+
+
+@pytest.fixture(scope="module")
+def db():
+    return tablellm.load({"shop": ROWS})
+
+
+def test_a_good_query_takes_one_call(db):
+    model = ScriptedModel(f"Sure!\n```sql\n{RIGHT};\n```")
+    answer = tablellm.ask(db, QUESTION, model=model)
+    assert (answer.status, answer.value, answer.usage.calls, answer.notes) == ("answered", 8, 1, [])
+    assert "Oslo" in answer.reading
+    assert len(answer.evidence.rows) == 2
+    assert "city = 'Oslo'" in model.prompts[0]
+
+
+def test_an_error_is_fed_back(db):
+    model = ScriptedModel("SELECT SUM(weight) FROM shop WHERE city = 'Oslo'", RIGHT)
+    assert tablellm.ask(db, QUESTION, model=model).value == 8
+    assert "weight" in model.requests[1].messages[-1].content
+
+
+def test_a_reply_without_a_query_gets_a_second_chance(db):
+    assert tablellm.ask(db, QUESTION, model=ScriptedModel("Eight, I think.", RIGHT)).value == 8
+
+
+def test_a_query_that_keeps_failing_gives_no_value(db):
+    answer = tablellm.ask(db, QUESTION, model=ScriptedModel("SELECT weight FROM shop", repeat=True))
+    assert (answer.status, answer.value) == ("unsure", None)
+    assert "weight" in answer.notes[-1]
+
+
+def test_a_cut_off_reply_is_never_run(db):
+    cut = Completion("SELECT SUM(units_sold) FROM shop", "length")
+    answer = tablellm.ask(db, QUESTION, model=ScriptedModel(cut, repeat=True))
+    assert (answer.status, answer.sql) == ("unsure", None)
+
+
+def test_a_write_is_refused(db):
+    answer = tablellm.ask(db, QUESTION, model=ScriptedModel("DELETE FROM shop", repeat=True))
+    assert answer.status == "unsure"
+    assert db.sql("SELECT count(*) FROM shop").rows == [(3,)]
+
+
+def test_no_rows_are_stated(db):
+    model = ScriptedModel("SELECT product FROM shop WHERE city = 'Paris'", repeat=True)
+    answer = tablellm.ask(db, "What sold in Paris?", model=model)
+    assert (answer.status, answer.rows, answer.notes) == ("unsure", [], ["The query matched no rows."])
+
+
+def test_truncated_rows_are_stated(db):
+    answer = tablellm.ask(db, "List the products", model=ScriptedModel("SELECT product FROM shop"), max_rows=2)
+    assert (answer.value, answer.truncated) == (["Tea", "Coffee"], True)
+    assert "first 2 rows" in answer.notes[0]
+
+
+def test_a_model_may_say_that_the_data_lacks_the_answer(db):
+    answer = tablellm.ask(db, "Who was the cashier?", model=ScriptedModel("UNANSWERABLE: there is no cashier column."))
+    assert answer.status == "unanswerable"
+    assert "cashier" in answer.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "sql", "doubt"),
+    [
+        (QUESTION, "SELECT SUM(units_sold) FROM shop", '"oslo"'),
+        ("How many rows have over 4 units sold?", "SELECT COUNT(*) FROM shop WHERE units_sold > 0", '"4"'),
+        ("What percent of rows are Tea?", "SELECT COUNT(*) FROM shop WHERE product = 'Tea'", "share"),
+        ("What is the average of units sold?", "SELECT SUM(units_sold) FROM shop", "average"),
+        ("How many cities are there?", "SELECT city FROM shop", "number"),
+    ],
+)
+def test_a_query_that_ignores_the_question_is_unsure(db, question, sql, doubt):
+    answer = tablellm.ask(db, question, model=ScriptedModel(sql, repeat=True))
+    assert answer.status == "unsure"
+    assert doubt in answer.notes[0]
+
+
+def test_a_small_model_explores_only_when_the_checks_fail(db):
+    abilities = {"small": True, "beams": True, "grammar": True}
+    likely, right = Completion("SELECT SUM(units_sold) FROM t", logprob=-0.1), Completion(RIGHT, logprob=-1.0)
+    model = ScriptedModel(likely, [likely, right], **abilities)
+    assert tablellm.ask(db, QUESTION, model=model).value == 8
+    assert [request.n > 1 for request in model.requests] == [False, True]
+    assert tablellm.ask(db, QUESTION, model=ScriptedModel(right, **abilities)).usage.calls == 1
+
+
+def test_a_strong_model_gets_no_grammar_and_no_examples(db):
+    strong, small = ScriptedModel(RIGHT, grammar=True), ScriptedModel(RIGHT, grammar=True, small=True)
+    for model in (strong, small):
+        tablellm.ask(db, QUESTION, model=model)
+    assert (strong.requests[0].grammar, len(strong.requests[0].messages)) == (None, 2)
+    assert small.requests[0].grammar
+    assert len(small.requests[0].messages) > 2
+
+
+def test_the_prompt_fits_its_budget():
+    wide = [{f"sensor {number}": number for number in range(420)} | {"rainfall": 9}]
+    model = ScriptedModel("SELECT MAX(rainfall) FROM wide")
+    assert tablellm.ask({"wide": wide}, "What is the highest rainfall?", model=model, prompt_tokens=400).value == 9
+    assert model.count_tokens(model.prompts[0]) <= 400
+    assert "rainfall int" in model.prompts[0]
+
+
+def test_the_baselines_take_the_reply_as_it_is(db):
+    assert tablellm.ask(db, QUESTION, model=ScriptedModel(RIGHT), strategy="plain-sql").value is None
+    text = tablellm.ask(db, "Which cities?", model=ScriptedModel("Oslo | Lima"), strategy="plain-text")
+    assert (text.value, text.status) == (["Oslo", "Lima"], "unsure")
