@@ -23,7 +23,7 @@ from sqlglot import exp
 from tablellm.database import Database
 from tablellm.engines.base import Row
 from tablellm.errors import QueryError
-from tablellm.eval.benchmarks.base import Question, read_lines
+from tablellm.eval.benchmarks.base import Question
 from tablellm.eval.benchmarks.spider import Spider
 from tablellm.eval.scorers.execution import result_miss, run_sqlite
 from tablellm.sql.dialects import to_sqlite
@@ -106,9 +106,8 @@ def is_tie(rows: list[Row], wanted: list[Row], gold: str, path: Path) -> bool:
 
 def replay_published(data: Path) -> dict[str, float]:
     spider = Spider(data / "spider", "dev")
-    ids = [question.id for question in spider.questions()]
     folder = data / "published/spider"
-    replies = {name: dict(zip(ids, read_lines(folder / f"{name}.sql"), strict=True)) for name in SYSTEMS}
+    replies = {name: spider.read_predictions(folder / f"{name}.sql", []) for name in SYSTEMS}
     counts: Counter[str] = Counter()
     for question, db in with_databases(spider):
         for name in SYSTEMS:

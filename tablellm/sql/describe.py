@@ -50,6 +50,8 @@ def evidence_query(sql: str) -> str | None:
     tree = parse(sql)
     if not isinstance(tree, exp.Select) or not tree.args.get("from_"):
         return None
+    if tree.args.get("limit") and any(key.name.upper() == "ALL" for key in tree.find_all(exp.Ordered)):
+        return None  # ORDER BY ALL would sort other outputs, and so keep other rows
     with suppress(RecursionError):
         rows = _source_rows(tree.copy())
         return write(rows) if rows else None

@@ -35,7 +35,7 @@ def to_sqlite(sql: str, tables: Mapping[str, Table]) -> str:
     if tree := parse(sql):
         try:
             sql = _translate(tree.copy(), tables)
-        except (SqlglotError, RecursionError):
+        except (SqlglotError, RecursionError, ValueError):
             sql = sql.strip()
     return re.sub(r"\s*[\t\r\n]\s*", " ", sql)
 
@@ -47,6 +47,9 @@ def _translate(tree: exp.Expr, tables: Mapping[str, Table]) -> str:
         elif isinstance(node, exp.Select) and node.args.get("group") and node.args["group"].args.get("all"):
             keys = [output.unalias().copy() for output in node.expressions if not aggregates(output)]
             node.set("group", exp.Group(expressions=keys) if keys else None)
+        elif isinstance(node, exp.NullSafeEQ | exp.NullSafeNEQ):  # the scorer deletes every DISTINCT
+            same = exp.Is(this=node.this, expression=node.expression)
+            node.replace(same if isinstance(node, exp.NullSafeEQ) else exp.Not(this=same))
         elif isinstance(node, exp.ILike):
             node.replace(exp.Like(**node.args))  # SQLite's LIKE ignores case
         elif isinstance(node, exp.Column) and node.name == "rowid" and not _has_column(tables, "rowid"):

@@ -27,7 +27,7 @@ _AGGREGATES = """
 """
 _OWN_NODES: tuple[str, ...] = ("COUNT", "SUM", "AVG", "MIN", "MAX", "COLUMNS", "UNNEST", "ARRAY", "STRUCT_PACK")
 _OWN_NODES += ("PERCENTILE_CONT", "PERCENTILE_DISC")
-_OWN_SYNTAX = ("CAST", "TRY_CAST", "EXTRACT", "POSITION", "SUBSTRING", "TRIM", "GROUP_CONCAT")
+_OWN_SYNTAX = ("CAST", "TRY_CAST", "EXTRACT", "POSITION", "SUBSTRING", "TRIM")
 
 
 def _aggregate(name: str, args: list[exp.Expr]) -> exp.Expr:
@@ -48,10 +48,10 @@ class _Parser(DuckDBParser):
             join.set("kind", "INNER")  # or a JOIN that lacks its ON would pass for a CROSS JOIN
         return join
 
-    def _parse_paren(self) -> exp.Expr | None:
-        node = super()._parse_paren()
-        if isinstance(node, exp.Paren):
-            self._add_comments(node)  # a comment after the bracket names a part, and must stay with it
+    def _parse_alias(self, *args: Any, **options: Any) -> exp.Expr | None:
+        node = super()._parse_alias(*args, **options)
+        if isinstance(node, exp.Alias) and isinstance(node.this, exp.Paren):
+            node.this.add_comments(node.pop_comments())  # sqlglot lifts off the comment that names a part
         return node
 
     def _warn_unsupported(self) -> None:
@@ -81,7 +81,8 @@ def parse(sql: str) -> exp.Expr | None:
         trees = [tree for tree in _DIALECT.parse(sql) if tree and not isinstance(tree, exp.Semicolon)]
     except (SqlglotError, RecursionError, ValueError, IndexError, AttributeError, TypeError):
         return None  # sqlglot meets some malformed text with Python's own errors
-    return trees[0] if len(trees) == 1 and isinstance(trees[0], exp.Query | exp.Pivot) else None
+    is_query = len(trees) == 1 and isinstance(trees[0], exp.Query | exp.Pivot)
+    return trees[0] if is_query and all(select.expressions for select in trees[0].find_all(exp.Select)) else None
 
 
 def write(node: exp.Expr) -> str:

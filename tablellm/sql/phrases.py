@@ -176,7 +176,8 @@ class Phrases:
         if isinstance(node, exp.Between):
             return f"{subject} {verb} from {self.value(node.args['low'])} to {self.value(node.args['high'])}"
         if isinstance(node, exp.Is):
-            return f"{subject} {verb} {'missing' if isinstance(node.expression, exp.Null) else self.value(node.expression)}"
+            is_null = isinstance(node.expression, exp.Null)
+            return f"{subject} {verb} {'missing' if is_null else self.value(node.expression)}"
         if isinstance(node, exp.In) and node.expressions:
             return f"{subject} {verb} one of {listed([self.value(item) for item in node.expressions], 'or')}"
         if isinstance(node, exp.In) and node.args.get("query"):

@@ -119,7 +119,7 @@ def _groups(select: exp.Select, words: Phrases) -> str:
     elif any(value for key, value in group.args.items() if key != "expressions"):
         raise Unsayable
     else:
-        keys = [Scopes({}).referent(key) if key.is_int else key for key in group.expressions]
+        keys = [_numbered(key) for key in group.expressions]
     return f"for each {listed([words.value(key).removeprefix('the ') for key in keys])}" if keys else ""
 
 
@@ -127,7 +127,7 @@ def _order(select: exp.Select, words: Phrases) -> str:
     keys = select.args["order"].expressions if select.args.get("order") else []
     if any(key.args.get("nulls_first") for key in keys):
         raise Unsayable
-    said = [(words.value(Scopes({}).referent(key.this)), key.args.get("desc")) for key in keys]
+    said = [(words.value(_numbered(key.this)), key.args.get("desc")) for key in keys]
     limit, offset = _number(select, "limit"), _number(select, "offset")
     if len(keys) == 1 and limit is not None and not offset:
         [(key, descending)] = said
@@ -140,6 +140,11 @@ def _order(select: exp.Select, words: Phrases) -> str:
         limit is not None and f"keeping the {'next' if offset else 'first'} {limit}",
     ]
     return ", ".join(piece for piece in pieces if isinstance(piece, str))
+
+
+def _numbered(key: exp.Expr) -> exp.Expr:
+    """The output that `GROUP BY 1` or `ORDER BY 2` means."""
+    return Scopes({}).referent(key) if key.is_int else key
 
 
 def _number(select: exp.Select, clause: str) -> int | None:

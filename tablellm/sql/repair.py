@@ -8,7 +8,7 @@ from sqlglot.errors import SqlglotError
 
 from tablellm.errors import QueryError
 from tablellm.sql.parsing import parse, write
-from tablellm.sql.rules import coercion, functions, grouping, joins, naming, parts, values
+from tablellm.sql.rules import coercion, dates, functions, grouping, joins, naming, parts, values
 from tablellm.sql.rules.draft import Draft
 from tablellm.sql.rules.text import mend_text, real_names
 from tablellm.tables.table import Table
@@ -23,6 +23,8 @@ NAME_RULES: tuple[Rule, ...] = (
     naming.resolve_tables,
     naming.resolve_pivots,
     naming.quoted_strings,
+    naming.literal_names,
+    naming.pass_row_numbers,
     joins.rebuild_joins,
     joins.join_missing_tables,
     naming.resolve_columns,
@@ -43,10 +45,11 @@ RULES: tuple[Rule, ...] = (
     values.snap_values,
     parts.measure_compounds,
     parts.expand_parts,
-    coercion.date_literals,
+    dates.date_literals,
+    dates.date_field_literals,
     coercion.coerce_arguments,
     coercion.coerce_comparisons,
-    coercion.whole_days,
+    dates.whole_days,
     # These run pieces of the query, so they need the rest done.
     grouping.single_value_subqueries,
     grouping.doubt_arbitrary_values,

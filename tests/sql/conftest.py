@@ -38,6 +38,7 @@ def shop():
             [(count,)] = connection.execute(f'SELECT count(*) FROM "{name}"').fetchall()
             key = ("id",) if columns[0].name == "id" else ()
             tables[name] = Table(name, columns, count, engine, primary_key=key, foreign_keys=KEYS.get(name, []))
+    tables["sales_totals"].derived_from = "sales"
     tables["sales"].notes.append("A totals row was set apart.")
     return tables
 

@@ -64,7 +64,8 @@ def test_no_evidence(sql):
             "more than 1, keeping the one with the highest number of rows.",
         ),
         (
-            "SELECT DISTINCT product FROM sales WHERE sale_date >= '2024-01-01' AND (units IS NOT NULL OR product NOT LIKE 'L%')",
+            "SELECT DISTINCT product FROM sales WHERE sale_date >= '2024-01-01' "
+            "AND (units IS NOT NULL OR product NOT LIKE 'L%')",
             "Each different Product in sales, where Sale Date is on or after '2024-01-01' and "
             "(Units is not missing or Product does not start with 'L').",
         ),
@@ -87,6 +88,7 @@ def test_no_evidence(sql):
             "SELECT title, MAX(price) FROM products",
             "The title with the highest price and the highest price in products.",
         ),
+        ("SELECT result_for FROM race_results", "Result for in Race Results."),
         ("SELECT SUM(units) OVER () FROM sales", None),
         ("SELECT region FROM sales QUALIFY ROW_NUMBER() OVER () = 1", None),
         ("SELECT region FROM sales WHERE region LIKE 'N_r%h'", None),

@@ -3,7 +3,6 @@
 import ast
 import re
 from contextlib import suppress
-from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
@@ -63,7 +62,7 @@ def test_a_valid_query_keeps_its_meaning(sql, shop, run):
 
 
 def test_any_name_means_the_only_table(shop, run):
-    tables = {"sales": shop["sales"], "totals": replace(shop["products"], derived_from="sales")}
+    tables = {"sales": shop["sales"], "totals": shop["sales_totals"]}
     assert run(repair("SELECT COUNT(*) FROM df", tables).sql).rows == [(5,)]
     repaired = repair("SELECT MAX(purchases.units) FROM purchases", tables)
     assert run(repaired.sql).rows == [(7,)]

@@ -1,23 +1,18 @@
 """Convert between text, numbers and dates where other engines would, and DuckDB would fail or mislead."""
 
 import re
-from contextlib import suppress
-from datetime import datetime
 
 from sqlglot import exp
 
 from tablellm.sql.parsing import arguments, call_name, fill, write
+from tablellm.sql.rules.dates import ISO_DAY
 from tablellm.sql.rules.draft import Draft, swap
 from tablellm.sql.rules.kinds import ARITHMETIC, DATE_FIELDS, OF_NUMBERS, OF_TEXT, comparisons, kind_of, value_slot
-from tablellm.sql.rules.values import column_cells
+from tablellm.sql.rules.values import column_cells, means_missing
 
 _NUMBER = re.compile(r"[+-]?(?:\d{1,3}(?:,\d{3})+|\d+)?(?:\.\d+)?(?<=\d)")
+_LOST_CELLS = 100  # looked at; far more than a column has ways to mark a missing value
 _EXACT_DIGITS = 15  # that a DOUBLE holds
-_MISSING = {"", "null", "none", "nan", "n/a", "na", "-"}
-_DAY = re.compile(r"\d{4}-\d\d?-\d\d?")
-# Spellings that name the month or open with the year, so that day and month cannot be confused.
-_DAY_FORMATS = ("%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y", "%Y %m %d", "%Y%m%d")
-_MONTH_FORMATS = ("%Y %m", "%B %Y", "%b %Y")
 _OF_DATES = {"strftime": (0,), "date_trunc": (1,), "date_part": (1,), "extract": (1,), "date_diff": (1, 2)}
 _OF_DATES |= dict.fromkeys((*DATE_FIELDS, "monthname", "dayname", "julian", "epoch"), (0,)) | {"datediff": (1, 2)}
 
@@ -47,7 +42,7 @@ def coerce_arguments(draft: Draft) -> None:
 def _coerce_operands(draft: Draft, operands: list[exp.Expr]) -> None:
     kinds = {kind_of(draft, operand) for operand in operands}
     for operand in operands:
-        is_day = operand.is_string and _DAY.fullmatch(operand.name)
+        is_day = operand.is_string and ISO_DAY.fullmatch(operand.name)
         if is_day or kinds & {"date", "timestamp"} or any(isinstance(other, exp.Interval) for other in operands):
             if is_day or not operand.is_string:
                 _to_date(draft, operand)
@@ -72,6 +67,8 @@ def coerce_comparisons(draft: Draft) -> None:
         kind, other_kinds = kind_of(draft, subject), {kind_of(draft, other) for other in others}
         if kind in ("number", "date", "timestamp") and _is_missing_marker(comparison, others[0]):
             swap(comparison, fill("x IS NULL" if isinstance(comparison, exp.EQ) else "x IS NOT NULL", x=subject))
+        elif kind == "number" and isinstance(comparison, exp.NEQ) and _is_word(others[0]):
+            swap(comparison, fill("x IS NOT NULL", x=subject))  # year <> 'Total'
         elif kind == "text" and "number" in other_kinds:
             _text_against_numbers(draft, comparison, subject, others)
         elif kind == "number":
@@ -86,7 +83,11 @@ def coerce_comparisons(draft: Draft) -> None:
 
 
 def _is_missing_marker(comparison: exp.Expr, other: exp.Expr) -> bool:
-    return isinstance(comparison, exp.EQ | exp.NEQ) and other.is_string and other.name.strip().lower() in _MISSING
+    return isinstance(comparison, exp.EQ | exp.NEQ) and other.is_string and means_missing(other.name)
+
+
+def _is_word(node: exp.Expr) -> bool:
+    return node.is_string and not re.search(r"\d", node.name)
 
 
 def _text_against_numbers(draft: Draft, comparison: exp.Expr, subject: exp.Expr, others: list[exp.Expr]) -> None:
@@ -118,7 +119,7 @@ def _to_number(draft: Draft, node: exp.Expr, unit: str | None = None, check: boo
 
 def _to_date(draft: Draft, node: exp.Expr) -> None:
     if node.is_string:
-        swap(node, fill("CAST(x AS DATE)" if _DAY.fullmatch(node.name) else "CAST(x AS TIMESTAMP)", x=node))
+        swap(node, fill("CAST(x AS DATE)" if ISO_DAY.fullmatch(node.name) else "CAST(x AS TIMESTAMP)", x=node))
     elif kind_of(draft, node) == "text":
         node = value_slot(node)
         _doubt_lost_cells(draft, node, "TIMESTAMP")
@@ -130,10 +131,11 @@ def _lost_cell(draft: Draft, node: exp.Expr, sql_type: str) -> str | None:
     field = draft.cells(node)
     if not field or not field.table:
         return None
-    missing = ", ".join(f"'{marker}'" for marker in sorted(_MISSING))
-    condition = f"TRY_CAST(cell AS {sql_type}) IS NULL AND lower(trim(cell)) NOT IN ({missing})"
-    rows = draft.probe(f"SELECT cell FROM ({column_cells(field)}) WHERE {condition} LIMIT 1", 1)
-    return str(rows[0][0]) if rows else None
+    lost = (
+        f"SELECT DISTINCT cell FROM ({column_cells(field)}) WHERE cell <> '' AND TRY_CAST(cell AS {sql_type}) IS NULL"
+    )
+    rows = draft.probe(f"{lost} ORDER BY cell", _LOST_CELLS) or []
+    return next((str(cell) for (cell,) in rows if not means_missing(cell)), None)
 
 
 def _is_numeric_text(draft: Draft, node: exp.Expr) -> bool:
@@ -147,45 +149,3 @@ def _doubt_lost_cells(draft: Draft, node: exp.Expr, sql_type: str) -> None:
         draft.doubts.append(
             f"{name} is text, and cells such as {cell[:40]!r} are left out because they are not {wanted}."
         )
-
-
-def date_literals(draft: Draft) -> None:
-    """A date compared with 'March 5, 2024', or with a whole month or year."""
-    for _, subject, others in comparisons(draft):
-        if kind_of(draft, subject) not in ("date", "timestamp") or not all(isinstance(o, exp.Literal) for o in others):
-            continue
-        if all(re.fullmatch(r"\d{4}", other.name) for other in others):
-            swap(subject, fill("YEAR(x)", x=subject))
-            for other in others:
-                other.replace(exp.Literal.number(other.name))
-        elif all(months := [_read_date(other.name, _MONTH_FORMATS) for other in others]):
-            swap(subject, fill("STRFTIME(x, '%Y-%m')", x=subject))
-            for other, month in zip(others, months, strict=True):
-                other.replace(exp.Literal.string(month and month[:7]))
-        else:
-            for other in others:
-                if day := _read_date(other.name, _DAY_FORMATS):
-                    other.replace(exp.Literal.string(day))
-
-
-def _read_date(text: str, formats: tuple[str, ...]) -> str | None:
-    spaced = " ".join(re.findall(r"[^\s,./-]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text)))
-    for spelling in formats if re.search(r"\d{4}", text) else ():
-        with suppress(ValueError):
-            return datetime.strptime(spaced, spelling).date().isoformat()
-    return None
-
-
-def whole_days(draft: Draft) -> None:
-    """A timestamp that is on, up to or between days: the last day counts to its end, not just its midnight."""
-    for comparison, subject, others in comparisons(draft):
-        includes_day = isinstance(comparison, exp.Between | exp.EQ | exp.NEQ | exp.In)
-        includes_day |= isinstance(comparison, exp.LTE if subject.arg_key == "this" else exp.GTE)
-        if includes_day and kind_of(draft, subject) == "timestamp" and all(map(_is_day, others)):
-            swap(subject, fill("CAST(x AS DATE)", x=subject))
-
-
-def _is_day(node: exp.Expr) -> bool:
-    if isinstance(node, exp.Cast) and node.to.is_type("date"):
-        node = node.this
-    return isinstance(node, exp.CurrentDate) or bool(node.is_string and _DAY.fullmatch(node.name))

@@ -13,6 +13,7 @@ from tablellm.sql.scope import Binding, Scopes
 from tablellm.tables.table import Table
 
 Node = TypeVar("Node", bound=exp.Expr)
+PART = "part"  # in a node's `meta`: the type of the part that it computes
 PROBE_SECONDS = 5.0
 
 
@@ -26,8 +27,9 @@ class Draft(Scopes):
         self.labels: list[str] = []  # of the result's columns, before the rules that rewrite them
 
     def nodes(self, *kinds: type[Node]) -> list[Node]:
-        """Inner nodes come before outer ones, so that a rule can replace each as it goes."""
-        return list(self.tree.find_all(*kinds))[::-1]
+        """Inner nodes come first, so that a rule can replace each as it goes. A part's expression is left closed."""
+        walk = self.tree.dfs(prune=lambda node: type(node) is exp.Paren and PART in node.meta)
+        return [node for node in walk if isinstance(node, kinds)][::-1]
 
     def selects(self) -> list[exp.Select]:
         return self.nodes(exp.Select)

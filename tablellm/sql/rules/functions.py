@@ -5,7 +5,7 @@ import re
 import sqlglot
 from sqlglot import exp
 
-from tablellm.sql.parsing import arguments, call_name, fill
+from tablellm.sql.parsing import arguments, call_name, fill, write
 from tablellm.sql.rules.draft import Draft, swap
 
 # (name, number of arguments) -> DuckDB's SQL, with the arguments as a, b and c.
@@ -94,6 +94,8 @@ def foreign_functions(draft: Draft) -> None:
         template = _TRANSLATIONS.get((name, len(given)))
         if name in _FORMATTED and len(given) == 2 and given[1].is_string and not re.search("[09]", given[1].name):
             template = sqlglot.transpile(f"{name}(a, {given[1].sql(_FORMATTED[name])})", _FORMATTED[name], "duckdb")[0]
+        if name == "substring_index" and len(given) == 3 and write(given[2]) in ("1", "-1"):
+            template = "SPLIT_PART(a, b, c)"
         if template and isinstance(call, exp.Anonymous | exp.AnonymousAggFunc):
             swap(call, fill(template, **dict(zip("abc", given, strict=False))))
         elif isinstance(call, exp.Min | exp.Max) and len(given) > 1 and not _asks_for_top(given):

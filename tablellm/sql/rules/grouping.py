@@ -194,7 +194,7 @@ def single_value_subqueries(draft: Draft) -> None:
         parent, inner = subquery.parent, subquery.this
         if not isinstance(inner, exp.Select) or len(inner.expressions) != 1 or not _stands_for_value(subquery):
             continue
-        if inner.args.get("limit") or (aggregates(inner) and not inner.args.get("group")):
+        if _has_one_row(inner):
             continue
         if len(draft.probe(inner.limit(2), 2) or []) < 2:
             continue
@@ -208,9 +208,21 @@ def single_value_subqueries(draft: Draft) -> None:
         inner.limit(1, copy=False)
 
 
+def _has_one_row(select: exp.Select) -> bool:
+    limit = select.args.get("limit")
+    return bool(limit and limit.text("expression") in ("", "0", "1")) or bool(
+        aggregates(select) and not select.args.get("group")
+    )
+
+
 def _stands_for_value(subquery: exp.Subquery) -> bool:
     parent = subquery.parent
     if isinstance(parent, exp.Alias | exp.Select):
         return True
-    is_operand = isinstance(parent, exp.Binary | exp.Between) or call_name(parent) in ("abs", "round", "cast")
+    is_operand = isinstance(parent, exp.Binary | exp.Between) or call_name(parent) not in (
+        "",
+        "exists",
+        "array",
+        "llm_answer",
+    )
     return is_operand and not subquery.alias

@@ -59,8 +59,13 @@ def rebuild_joins(draft: Draft) -> None:
                 start = _insert(draft, select, route[:-1], before, join.index or 0, join.side)
                 start = start or next(source.name for source in before if source.table is route[0].start)
                 join.set("on", exp.and_(_condition(draft, route[-1], start, joined.name), *kept))
-            elif is_bare and not join.side:
+            elif is_bare:
+                join.set("side", None)
                 join.set("kind", "CROSS")
+                if needs_key and joined.table:
+                    draft.doubts.append(
+                        f"{joined.table.name} is joined with no condition, so every row meets every row."
+                    )
 
 
 def move_early_conditions(draft: Draft) -> None:

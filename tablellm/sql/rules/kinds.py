@@ -6,12 +6,11 @@ from typing import Literal
 from sqlglot import exp
 
 from tablellm.sql.parsing import arguments, call_name
-from tablellm.sql.rules.draft import Draft
+from tablellm.sql.rules.draft import PART, Draft
 from tablellm.tables.table import ColumnType
 
 Kind = Literal["text", "number", "boolean", "date", "timestamp", "time", "nested"]
 
-PART = "part"  # in a node's `meta`: the type of the part that it computes
 ORDERINGS = (exp.GT, exp.GTE, exp.LT, exp.LTE)
 ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.IntDiv, exp.Mod, exp.Pow, exp.Neg)
 DATE_FIELDS = {"year", "quarter", "month", "week", "day", "dayofweek", "dayofmonth", "dayofyear", "isodow", "hour"}

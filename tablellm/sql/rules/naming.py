@@ -5,7 +5,7 @@ import re
 from sqlglot import exp
 
 from tablellm.sql.names import identifier, name_key, plain_names
-from tablellm.sql.parsing import call_name, conjuncts, write
+from tablellm.sql.parsing import aggregates, call_name, conjuncts, write
 from tablellm.sql.rules.draft import Draft, reference
 from tablellm.sql.scope import Binding, Source, common_table, find_in, output_named
 from tablellm.tables.table import Table
@@ -89,6 +89,37 @@ def _holds_value(node: exp.Expr) -> bool:
     if isinstance(parent, exp.DPipe) or call_name(parent) in _TAKE_TEXT:
         return bool(node.index) or node.name.startswith("%") or not name_key(node.name)
     return call_name(parent) in ("lower", "upper") and parent is not None and _holds_value(parent)
+
+
+def literal_names(draft: Draft) -> None:
+    """`SUM(2024)`, `SUM('Unit Price')` and `'Region' = 'North'`: a column's name, where a constant is of no use."""
+    for literal in draft.nodes(exp.Literal):
+        parent = literal.parent
+        is_aggregated = isinstance(parent, exp.Sum | exp.Avg | exp.Min | exp.Max) and literal.arg_key == "this"
+        is_compared = isinstance(parent, exp.Predicate) and literal.arg_key == "this" and not parent.find(exp.Column)
+        is_listed = isinstance(parent, exp.Select | exp.Ordered) and literal.is_int and len(literal.name) == 4  # a year
+        if (is_aggregated or is_compared or is_listed) and literal.name not in ("0", "1"):
+            _name_column(draft, literal)
+
+
+def _name_column(draft: Draft, literal: exp.Literal) -> None:
+    if find_in(next(draft.visible(literal), []), literal.name):
+        literal.replace(exp.Column(this=identifier(literal.name)))
+
+
+def pass_row_numbers(draft: Draft) -> None:
+    """`rowid` asked of a subquery that only filters a table: `*` does not pass it on."""
+    for column in draft.nodes(exp.Column):
+        select = column.parent_select
+        if name_key(column.name) != "rowid" or not select or select.is_star or draft.matches(column, loose=True):
+            continue
+        node = sources[0].node if len(sources := draft.sources(select)) == 1 else None
+        inner = (common_table(node) if isinstance(node, exp.Table) else node) or exp.Null()
+        if not isinstance(rows := inner.this, exp.Select) or len(find_in(draft.sources(rows), "rowid")) != 1:
+            continue
+        if not (rows.args.get("group") or rows.args.get("distinct") or aggregates(rows)):
+            rows.select("rowid", copy=False)
+            draft.forget()
 
 
 def resolve_columns(draft: Draft) -> None:

@@ -5,13 +5,12 @@ import re
 from sqlglot import exp
 
 from tablellm.sql.names import identifier
-from tablellm.sql.parsing import arguments, call_name, fill
-from tablellm.sql.rules.draft import Draft, swap
+from tablellm.sql.parsing import arguments, call_name, fill, write
+from tablellm.sql.rules.draft import PART, Draft, swap
 from tablellm.sql.rules.kinds import (
     ARITHMETIC,
     DATE_FIELDS,
     OF_NUMBERS,
-    PART,
     as_kind,
     comparisons,
     kind_of,
@@ -52,7 +51,7 @@ def _measure_comparison(draft: Draft, comparison: exp.Expr, subject: exp.Expr, o
     by_size = not isinstance(comparison, exp.EQ | exp.NEQ | exp.In)
     sides = [subject, *others]
     part = next(filter(None, (_measuring_part(draft, side) for side in sides)), None)
-    if not part:
+    if not part or any(side.is_string and not re.search(r"\d", side.name) for side in sides):
         return
     is_extreme = any(isinstance(value_slot(side), exp.Min | exp.Max) for side in sides)
     kinds = {kind_of(draft, side) for side in sides}
@@ -72,6 +71,9 @@ def _measure(draft: Draft, node: exp.Expr, kind: str | None = None) -> None:
     cell = draft.referent(slot)
     if isinstance(cell, exp.Min | exp.Max):
         swap(slot, type(cell)(this=_applied(part, arguments(cell)[0])))
+    elif call_name(cell) == "first":
+        picked = swap(slot, cell.copy())
+        arguments(picked)[0].replace(_applied(part, arguments(cell)[0]))
     else:
         swap(slot, _applied(part, cell))
 
@@ -99,5 +101,6 @@ def _applied(part: Part, cell: exp.Expr) -> exp.Expr:
     for column in list(applied.find_all(exp.Column)):
         column.replace(cell.copy())
     applied.meta[PART] = part.type
-    applied.add_comments([f" {part.name} " if isinstance(cell, exp.Column) else f" {cell.name} "] if cell.name else [])
+    if isinstance(cell, exp.Column | exp.Literal):
+        applied.add_comments([f" {write(cell) if cell.is_string else part.name} "])
     return applied

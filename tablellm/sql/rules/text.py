@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from tablellm.engines.base import quote_name
-from tablellm.sql.names import RESERVED, column_aliases, name_key, needs_quotes, plain_names
+from tablellm.sql.names import RESERVED, column_aliases, name_key, needs_quotes, plain_names, words
 from tablellm.tables.table import Table
 
 _QUOTED = r"""'(?:[^']|'')*'|"[^"]*"|`[^`]*`"""
@@ -42,20 +42,23 @@ def _mend_quotes(sql: str) -> str:
 
 def _quote_names(sql: str, names: Iterable[str]) -> str:
     """Quote [bracketed] names, and those written bare although they hold spaces or symbols or are reserved words."""
-    by_key = {name_key(name): name for name in names}
+    keys = set(map(name_key, names))
     squeezed = "".join(sql.lower().split())
     bare = {
         " ".join(name.lower().split()): name
         for name in names
-        if needs_quotes(name) and re.search(r"[^\W\d]", name) and "".join(name.lower().split()) in squeezed
+        if needs_quotes(name)
+        and not re.fullmatch(r"[\W\d]*\d[\W\d]*|\s*\*?", name)
+        and "".join(name.lower().split()) in squeezed
     }
     spellings = "|".join(r"\s+".join(map(re.escape, name.split())) for name in sorted(bare, key=len, reverse=True))
 
     def quoted(match: re.Match[str]) -> str:
         if match["bracketed"]:
-            return quote_name(match["bracketed"]) if name_key(match["bracketed"]) in by_key else match[0]
+            is_alias = match.string[: match.start()].lower().endswith(" as ")
+            return quote_name(match["bracketed"]) if is_alias or name_key(match["bracketed"]) in keys else match[0]
         name = bare.get(" ".join((match["bare"] or "").lower().split()))
-        if not name or (name.lower() in RESERVED and not _stands_as_name(match)):
+        if not name or ((name.lower() in RESERVED or not words(name)) and not _stands_as_name(match)):
             return match[0]
         return quote_name(name)
 

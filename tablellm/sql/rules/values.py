@@ -1,29 +1,26 @@
 """Snap a text literal that matches no cell to the cells that are plainly the same value, spelt another way."""
 
 import re
-import unicodedata
 from weakref import WeakKeyDictionary
 
-from rapidfuzz.distance import OSA
 from sqlglot import exp
 
 from tablellm.engines.base import quote_name, quote_text
 from tablellm.sql.names import identifier, words
-from tablellm.sql.parsing import call_name
+from tablellm.sql.parsing import call_name, conjuncts, fill
 from tablellm.sql.rules.draft import Draft, swap
 from tablellm.sql.rules.kinds import comparisons
 from tablellm.sql.scope import Field
+from tablellm.sql.spelling import misspelt, same_value, without_aside
 from tablellm.tables.table import Table
+from tablellm.tables.types.missing import is_marker
 
-SMALL_TABLE = 20_000  # rows; up to here a column's values are fetched once and kept
+SMALL_TABLE = 2_000  # rows; up to here a column's values are fetched once and kept
 MAX_CANDIDATES = 200
 MAX_LITERALS = 20  # looked up in a large table, for one query
-MIN_MISSPELT_LENGTH = 6
 
-_MARKS = str.maketrans(dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys('‘’´`“”"', "'"))
-# Signs that tell values apart (A+ and A-, C and C#, <5 and >5) are kept; those that are only style are not.
-_SIGN = re.compile(r"[^\w\s.,'_-]|(?<!\w)-(?=\d)|(?<=\w)-(?!\s*\w)|[.,](?=\d)(?<![^\W\d].)")
-_ASIDE = re.compile(r"\s*(?:\([^()]*\)|\[[^\[\]]*\]|[*†‡]+)\s*$")
+_WORDS_FOR_EMPTY = {"", "none", "null", "nan", "n/a"}
+_PART_SPELLINGS = {"integer": r"[1-9]\d*|0", "decimal": r"([1-9]\d*|0)(\.\d+)?", "date": r"\d{4}-\d\d?-\d\d?"}
 _VALUES: "WeakKeyDictionary[Table, dict[str, frozenset[str]]]" = WeakKeyDictionary()
 
 
@@ -33,7 +30,7 @@ def snap_values(draft: Draft) -> None:
         field = draft.field(subject)
         if not isinstance(comparison, exp.EQ | exp.NEQ | exp.In | exp.If) or not field or not field.table:
             continue
-        for literal in (other for other in others if other.is_string and other.name.strip() and field.type == "text"):
+        for literal in (other for other in others if other.is_string and field.type == "text"):
             lookups += field.table.row_count > SMALL_TABLE
             if lookups <= MAX_LITERALS:
                 _snap(draft, comparison, subject, literal, field)
@@ -53,9 +50,12 @@ def _snap(draft: Draft, comparison: exp.Expr, subject: exp.Expr, literal: exp.Ex
         draft.doubts.append(f"No {field.name} is exactly {text!r}: the data has {padded[0]!r}, with spaces around it.")
         return
     cells = same_value(text, candidates)
-    if not cells and isinstance(comparison, exp.EQ | exp.NEQ) and _compare_part(draft, subject, literal, field):
-        return
-    cells = cells or _without_aside(text, candidates) or misspelt(text, candidates)
+    if not cells and isinstance(comparison, exp.EQ | exp.NEQ):
+        readings = (_read_as_part, _read_as_missing, _read_as_total)
+        if meaning := next(filter(None, (read(draft, comparison, subject, literal) for read in readings)), None):
+            draft.notes.append(f"No {field.name} is exactly {text!r}, so {meaning}.")
+            return
+    cells = cells or without_aside(text, candidates) or misspelt(text, candidates)
     if not cells or (len(cells) > 1 and isinstance(comparison, exp.If)):
         return
     draft.notes.append(f"No {field.name} is exactly {text!r}, so it was read as {' or '.join(map(repr, cells))}.")
@@ -67,18 +67,50 @@ def _snap(draft: Draft, comparison: exp.Expr, subject: exp.Expr, literal: exp.Ex
         swap(comparison, among if isinstance(comparison, exp.EQ) else exp.Not(this=among))
 
 
-def _compare_part(draft: Draft, subject: exp.Expr, literal: exp.Expr, field: Field) -> bool:
-    """`result = 'W'`, where the cells are like "W 21-7"."""
+def _read_as_part(draft: Draft, comparison: exp.Expr, subject: exp.Expr, literal: exp.Expr) -> str | None:
+    """`result = 'W'` among cells like "W 21-7", or `place = '3'` among cells like "3rd"."""
     binding = draft.binding(subject)
-    for other in binding.source.fields.all if binding and not field.part else []:
-        if other.part and other.column is field.column and other.type == "text":
-            cells = same_value(literal.name, _candidates(draft, other, literal.name))
-            if len(cells) == 1:
-                draft.notes.append(f"No {field.name} is exactly {literal.name!r}, so {other.name} was compared.")
-                subject.set("this", identifier(other.name))
-                literal.replace(exp.Literal.string(cells[0]))
-                return True
-    return False
+    if not binding or binding.field.part:
+        return None
+    parts = [field for field in binding.source.fields.all if field.part and field.column is binding.field.column]
+    for part in parts:
+        pattern = _PART_SPELLINGS.get(part.type or "") if part is parts[0] else None
+        cells = same_value(literal.name, _candidates(draft, part, literal.name)) if part.type == "text" else []
+        if len(cells) == 1 or (pattern and re.fullmatch(pattern, literal.name)):
+            subject.set("this", identifier(part.name))
+            literal.set("this", cells[0] if cells else literal.name)
+            return f"{part.name} was compared"
+    return None
+
+
+def _read_as_missing(draft: Draft, comparison: exp.Expr, subject: exp.Expr, literal: exp.Expr) -> str | None:
+    if literal.name.lower() not in _WORDS_FOR_EMPTY:
+        return None
+    swap(comparison, fill("x IS NULL" if isinstance(comparison, exp.EQ) else "x IS NOT NULL", x=subject))
+    return "it was read as an empty cell"
+
+
+def _read_as_total(draft: Draft, comparison: exp.Expr, subject: exp.Expr, literal: exp.Expr) -> str | None:
+    """`nation = 'Total'`, where the totals rows were set apart in a table of their own."""
+    binding, select = draft.binding(subject), subject.parent_select
+    if not binding or not (main := binding.source.table) or not select or not isinstance(comparison, exp.EQ):
+        return None
+    if select.args.get("joins") or not any(comparison is term for term in conjuncts(select.args.get("where"))):
+        return None
+    for side in draft.tables.values():
+        holds_totals = side.derived_from is not None and side.name == f"{main.name}_totals"
+        field = draft.fields_of(side).exact(subject.name) if holds_totals else None
+        if field and len(cells := same_value(literal.name, _candidates(draft, field, literal.name))) == 1:
+            binding.source.node.replace(exp.Table(this=identifier(side.name)).as_(identifier(binding.source.name)))
+            literal.set("this", cells[0])
+            draft.forget()
+            return f"the row {cells[0]!r} of {side.name} was read"
+    return None
+
+
+def means_missing(text: str) -> bool:
+    """Among numbers or dates."""
+    return not text.strip() or is_marker(text.strip())
 
 
 def column_cells(field: Field) -> str:
@@ -99,53 +131,15 @@ def _candidates(draft: Draft, field: Field, text: str) -> frozenset[str]:
         return known.get(cells, frozenset())
     if draft.probe(f"SELECT 1 FROM ({cells}) WHERE cell = {quote_text(text)} LIMIT 1", 1) != []:
         return frozenset([text])
-    # Digits never differ, so they make a cheap first test.
-    digits = "%".join(["", *re.findall(r"\d+", text), ""])
-    nearness = f"jaro_similarity(lower(strip_accents(trim(cell))), lower(strip_accents({quote_text(text)})), 0.8)"
-    near = f"SELECT DISTINCT cell FROM ({cells}) WHERE cell LIKE '{digits}' AND abs(length(cell) - {len(text)}) <= 4"
-    rows = draft.probe(f"FROM ({near}) WHERE {nearness} > 0 ORDER BY {nearness} DESC, cell", MAX_CANDIDATES)
+    # One slip leaves the start or the end whole, which is far cheaper to test than nearness.
+    typed = words(text) or [text]
+    size = max(1, min(4, (len("".join(typed)) - 1) // 2))
+    head, tail = quote_text(typed[0][:size]), quote_text(typed[-1][-size:])
+    folded = f"SELECT cell, lower(strip_accents(cell)) AS low FROM ({cells}) WHERE abs(length(cell) - {len(text)}) <= 4"
+    near = f"SELECT DISTINCT cell, low FROM ({folded}) WHERE contains(low, {head}) OR contains(low, {tail})"
+    nearest = f"ORDER BY jaro_similarity(low, {quote_text(' '.join(typed))}) DESC, cell LIMIT {MAX_CANDIDATES}"
+    rows = draft.probe(f"SELECT cell FROM ({near}) {nearest}", MAX_CANDIDATES)
     return frozenset(cell for (cell,) in rows or [])
-
-
-def same_value(text: str, cells: frozenset[str]) -> list[str]:
-    """The cells that differ only by case, accents, spacing or the style of their punctuation."""
-    key = _key(text)
-    return sorted(cell for cell in cells if abs(len(cell) - len(text)) <= len(text) + 4 and _key(cell) == key)
-
-
-def _key(text: str) -> tuple[str, ...]:
-    text = unicodedata.normalize("NFKC", text.translate(_MARKS))
-    signs = [sign for sign in _SIGN.findall(text) if unicodedata.category(sign)[0] != "M"]
-    return "".join(words(text)) or text.strip(), *re.findall(r"\d+", text), *signs
-
-
-def _without_aside(text: str, cells: frozenset[str]) -> list[str]:
-    """'Ann Lee' for "Ann Lee (captain)". Cells with different asides may be different things, such as two Parises."""
-    key = _key(text)
-    found = sorted(cell for cell in cells if (bare := _ASIDE.sub("", cell)) != cell and _key(bare) == key)
-    return found if len(found) == 1 else []
-
-
-def misspelt(text: str, cells: frozenset[str]) -> list[str]:
-    """The spellings of the one value that is a slip of the finger away."""
-    typed = words(text)
-    near = (cell for cell in cells if abs(len(cell) - len(text)) <= 2 and _key(cell)[1:] == _key(text)[1:])
-    found = sorted(cell for cell in near if _is_slip(typed, words(cell)))
-    return found if len({_key(cell) for cell in found}) == 1 else []
-
-
-def _is_slip(typed: list[str], meant: list[str]) -> bool:
-    """One long word with a letter dropped, added or swapped inside it.
-
-    A changed letter, or another start or ending, too often makes another name: Iceland and Ireland, Daniel and Daniela.
-    """
-    differing = [(a, b) for a, b in zip(typed, meant, strict=False) if a != b]
-    if len(typed) != len(meant) or len(differing) != 1:
-        return False
-    [(a, b)] = differing
-    if len(b) < MIN_MISSPELT_LENGTH or not (a + b).isascii() or not (a + b).isalpha() or OSA.distance(a, b) != 1:
-        return False
-    return sorted(a) == sorted(b) or (len(a) != len(b) and a[0] == b[0] and a[-1] == b[-1])
 
 
 def fold_literals(draft: Draft) -> None:
