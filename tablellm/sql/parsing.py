@@ -6,14 +6,14 @@ have a syntax of their own.
 """
 
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, ClassVar
 
 from sqlglot import exp
 from sqlglot.dialects.duckdb import DuckDB
 from sqlglot.errors import ErrorLevel, SqlglotError
 from sqlglot.generators.duckdb import DuckDBGenerator
 from sqlglot.parsers.duckdb import DuckDBParser
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 _AGGREGATES = """
     any_value approx_count_distinct approx_quantile approx_top_k arbitrary arg_max arg_max_null arg_max_nulls_last
@@ -35,7 +35,7 @@ def _aggregate(name: str, args: list[exp.Expr]) -> exp.Expr:
 
 
 class _Parser(DuckDBParser):
-    FUNCTIONS: dict[str, Any] = {  # noqa: RUF012
+    FUNCTIONS: ClassVar[dict[str, Any]] = {
         **{name: partial(_aggregate, name) for name in _AGGREGATES.upper().split()},
         **{name: build for name, build in DuckDBParser.FUNCTIONS.items() if name in _OWN_NODES},
     }
@@ -114,7 +114,7 @@ def call_name(node: exp.Expr | None) -> str:
 
 def arguments(call: exp.Expr) -> list[exp.Expr]:
     """A call's arguments, without the DISTINCT or ORDER BY that an aggregate may hold."""
-    found = []
+    found: list[exp.Expr] = []
     for node in call.iter_expressions():
         node = node.this if isinstance(node, exp.Order) and node.this else node
         found += node.expressions if isinstance(node, exp.Distinct) else [node]

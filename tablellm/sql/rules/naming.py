@@ -166,8 +166,8 @@ def _compares_with_itself(column: exp.Column, source: Source) -> bool:
     """In `ON a.key = b.key` where only `a` has the key, moving the qualifier would join every row with every row."""
     if not isinstance(column.parent, exp.EQ):
         return False
-    others = [side for side in column.parent.iter_expressions() if side is not column]
-    return any(isinstance(side, exp.Column) and side.table.lower() == source.name.lower() for side in others)
+    other = column.parent.expression if column.arg_key == "this" else column.parent.this
+    return isinstance(other, exp.Column) and other.table.lower() == source.name.lower()
 
 
 def _rewrite(draft: Draft, column: exp.Column, found: list[Binding]) -> None:

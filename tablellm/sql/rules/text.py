@@ -19,7 +19,7 @@ _TOP = re.compile(r"^(\s*select\s+(?:distinct\s+)?)top\s*\(?\s*(\d+)\s*\)?\s(?!\
 
 def mend_text(sql: str, tables: Mapping[str, Table]) -> str:
     names = [table.name for table in tables.values()]
-    names += [item.name for table in tables.values() for column in table.columns for item in (column, *column.parts)]
+    names += [name for table in tables.values() for name in column_aliases(table)]
     sql = _TOP.sub(r"\1\3 LIMIT \2", _mend_quotes(sql))
     sql = _quote_names(sql, names)
     return re.sub(rf"({_QUOTED})|([!<>])\s+=", lambda match: match[1] or f"{match[2]}=", sql)
