@@ -38,7 +38,7 @@ def _is_summary(draft: Draft) -> bool:
 
 def build(space: Workspace, draft: Draft, main: Table | None = None) -> Table:
     table = convert(space, draft, space.claim(draft.name, draft.owner))
-    table.derived_from = main and (main.derived_from or main.name)
+    table.derived_from = (main.derived_from or main.name) if main else None
     space.tables.append(table)
     if draft.totals:
         _add_totals(space, draft, draft.totals, table)

@@ -18,7 +18,7 @@ _END_ROWS = 1_000
 
 def load_directly(space: Workspace, sheet: Sheet, name: str, source: str) -> Table | None:
     header = checked_header(space, sheet)
-    scan, columns = checked_scan(space, sheet, header), list(range(len(header.names)))
+    scan, columns = checked_scan(space, sheet, header, pads=False), list(range(len(header.names)))
     if scan is None:
         return None
     draft = new_draft(space, sheet, header, "", columns)
@@ -35,7 +35,7 @@ def load_directly(space: Workspace, sheet: Sheet, name: str, source: str) -> Tab
 
 def _create(space: Workspace, draft: Draft, header: Header, scan: str, name: str) -> Table | None:
     cells = [field.cell for field in draft.fields]
-    draft.relation = space.stage(f"SELECT {', '.join(f'{cleaned(c)} AS {c}' for c in cells)} FROM {scan} LIMIT 3000")
+    draft.relation = space.stage(f"SELECT {cleaned('COLUMNS(*)')} FROM {scan} LIMIT 3000")
     if _holds_other_rows(space, draft):
         return None
     samples = take_samples(space, draft)

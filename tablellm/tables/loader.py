@@ -75,7 +75,7 @@ def _load(space: Workspace, source: Any, name: str | None) -> None:
             found = find_files(given)
             whole = Path(given).expanduser()
             stem = stem_of(os.path.abspath(whole if whole.exists() else _common_start(found)))  # noqa: PTH100
-    files = []
+    files: list[File] = []
     for file in found:
         with _explained(file.shown):
             files += unpacked(space, file)
@@ -84,9 +84,9 @@ def _load(space: Workspace, source: Any, name: str | None) -> None:
 
 
 def _common_start(files: list[File]) -> Path:
-    """What a glob's files are named for: the words that start them all, or else their folder."""
-    start = re.sub(r"[\W_0-9]*$", "", os.path.commonprefix([file.stem for file in files]))
-    return Path(start) if len(start) > 2 else files[0].path.parent
+    """What a glob's files are named for: what comes before the number in each, or else their folder."""
+    starts = {re.split(r"[\W_]*[0-9]", file.stem)[0] for file in files}
+    return Path(min(starts)) if len(starts) == 1 and min(starts) else files[0].path.parent
 
 
 def _draft_object(space: Workspace, source: Any) -> Draft:
@@ -147,11 +147,11 @@ def _draft_file(space: Workspace, file: File, name: str, is_alone: bool) -> Iter
         if len(found) > 1:
             label = (title or f"table {number}")[:60]
             is_telling = re.search(r"[^\W\d]", label) and not re.fullmatch(
-                r"(?i)(sheet|table|tabelle|feuil|hoja) ?\d+", label
+                r"(?i)(sheet|table|tabelle|feuil|hoja) ?\d*", label
             )
             draft.name, draft.owner = space.plain_name(label if is_telling else f"{name}_{label}"), name
             draft.label = label if is_alone else f"{file.stem} {label}"
-        draft.is_joinable = isinstance(content, Sheet) and not content.is_hidden or not title
+        draft.is_joinable = (isinstance(content, Sheet) and not content.is_hidden) or not title
         yield draft
 
 

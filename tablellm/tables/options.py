@@ -1,6 +1,5 @@
 """Overrides for each guess about a file, and the limits on what is read."""
 
-import codecs
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -43,7 +42,7 @@ class ReadOptions:
             if not holds:
                 raise SettingsError(f"A reading option is wrong: {rule}.")
         try:
-            codecs.lookup(self.encoding or "utf-8")
+            "a".encode(self.encoding or "utf-8")
         except LookupError:
             raise SettingsError(f"There is no encoding {self.encoding!r}.") from None
 

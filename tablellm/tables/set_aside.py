@@ -79,6 +79,8 @@ def _not_data(draft: Draft, rows: Placed) -> set[int]:
         banners = {}
     lines = [line for row in footnotes.values() if not (line := as_line(row)).startswith("```")]
     draft.remarks += [f"Below the table: {line}" for line in lines[:_MOST_REMARKS]]
+    if figures := [as_line(row) for row in footnotes.values() if any(map(looks_like_number, row[1:]))]:
+        draft.notes.append(f"Lines below the table were not read as data: {shown(figures)}.")
     if headers:
         draft.remarks.append(f"The header came again {len(headers):,} time(s), and was left out.")
     if banners:
@@ -138,7 +140,7 @@ def _blocks(space: Workspace, draft: Draft, rows: Placed, is_whole: bool) -> lis
 
 def _number_columns(draft: Draft, rows: Placed) -> dict[int, str]:
     """The columns of numbers, each with its decimal mark."""
-    marks = {}
+    marks: dict[int, str] = {}
     for index, field in enumerate(draft.fields):
         cells = [row[index] for _, row in rows[:40] if row[index] and not is_marker(row[index])]
         if len(marks) < _MOST_SUMMED_COLUMNS and 2 * sum(map(looks_like_number, cells)) > len(cells):

@@ -20,7 +20,8 @@ class Span:
 class Sheet:
     rows: list[Row]  # all of them, or the first ones if there is a `rest`
     rest: Iterator[Row] | None = None
-    scan: Callable[[int, int], str] | None = None  # (rows to skip, width) -> SQL that reads a regular file's other rows
+    # (rows to skip, width, whether short rows are padded) -> SQL that reads a large file's other rows
+    scan: Callable[[int, int, bool], str] | None = None
     spans: list[Span] = field(default_factory=list)
     name: str | None = None  # within its file
     caption: str | None = None

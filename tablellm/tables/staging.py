@@ -57,18 +57,21 @@ def new_draft(space: Workspace, sheet: Sheet, header: Header, relation: str, kep
     units = header.units + padding
     fields = [Field(name, f"c{index}", unit=units[index] or None) for name, index in zip(names, kept, strict=True)]
     habits = Habits(space.options.decimal, space.options.day_first, sheet.separator)
-    remarks = list(sheet.remarks)
+    draft = Draft(relation, fields, caption=header.caption, habits=habits, remarks=list(sheet.remarks))
     if not header.cells and space.options.header_rows is None:
-        remarks.append("The first row was read as data, not as a header; --header-rows 1 overrides that.")
-    return Draft(relation, fields, caption=header.caption, habits=habits, remarks=remarks)
+        draft.notes.append("The first row was read as data, not as a header; --header-rows 1 overrides that.")
+    return draft
 
 
-def checked_scan(space: Workspace, sheet: Sheet, header: Header) -> str | None:
+def checked_scan(space: Workspace, sheet: Sheet, header: Header, pads: bool) -> str | None:
     """SQL for DuckDB's own, faster reading of a large file, if it reads the first rows as we do."""
-    rows = [[cell.strip() for cell in row] for row in sheet.rows[header.data_start :] if row]
-    if sheet.scan is None or {len(row) for row in rows} != {len(header.names)}:
+    if sheet.scan is None:
         return None
-    scan = sheet.scan(header.data_start, len(header.names))
+    width = len(header.names)
+    rows = [
+        [cell.strip() for cell in row] + [""] * (width - len(row)) for row in sheet.rows[header.data_start :] if row
+    ]
+    scan = sheet.scan(header.data_start, width, pads)
     with suppress(*SCAN_ERRORS):
         if rows == [[(cell or "").strip() for cell in row] for row in space.run(f"FROM {scan} LIMIT {len(rows)}")]:
             return scan
@@ -76,10 +79,9 @@ def checked_scan(space: Workspace, sheet: Sheet, header: Header) -> str | None:
 
 
 def _scanned(space: Workspace, sheet: Sheet, header: Header) -> tuple[str, int] | None:
-    width = len(header.names)
     with suppress(*SCAN_ERRORS):
-        if scan := checked_scan(space, sheet, header):
-            return space.stage(f"SELECT {_cleaned_cells([f'c{index}' for index in range(width)])} FROM {scan}"), width
+        if scan := checked_scan(space, sheet, header, pads=True):
+            return space.stage(f"SELECT {cleaned('COLUMNS(*)')} FROM {scan}"), len(header.names)
     return None
 
 
@@ -92,8 +94,9 @@ def _inserted(space: Workspace, sheet: Sheet, header: Header) -> tuple[str, int]
             raise InputError(f"a cell is longer than the limit of {MAX_CELL_LENGTH:,} characters.")
         needed = max(width, *map(len, batch), 0)
         check_width(needed)
-        cells = _cleaned_cells([f"cells[{index + 1}]" for index in range(needed)])
-        query = f"SELECT {cells} FROM (SELECT unnest(?::VARCHAR[][]) AS cells)"
+        cells = ", ".join(f"cells[{index + 1}] AS c{index}" for index in range(needed))
+        tidy_rows = f"SELECT list_transform(unnest(?::VARCHAR[][]), lambda cell: {cleaned('cell')}) AS cells"
+        query = f"SELECT {cells} FROM ({tidy_rows})"
         if relation is None:
             relation = space.stage(query, batch)
         else:
@@ -102,7 +105,3 @@ def _inserted(space: Workspace, sheet: Sheet, header: Header) -> tuple[str, int]
             space.run(f"INSERT INTO {relation} {query}", batch)
         width = needed
     return relation, width
-
-
-def _cleaned_cells(cells: list[str]) -> str:
-    return ", ".join(f"{cleaned(cell)} AS c{index}" for index, cell in enumerate(cells))

@@ -59,7 +59,8 @@ FILES = {
     "a[1].csv": CSV,
     "a.ods": ods({"Sheet1": [("name", "n"), *ROWS], "Empty": []}),
     "a.md": "Text.\n\n| name | n |\n|---|--:|\n| **Ann** | 1 |\n| [Bob](x) | 2 |\n",
-    "html.xls": "<html><table><tr><th>name<th>n<tr><td><span style='display:none'>z</span>Ann<td>1<tr><td>Bob<td>2</table>",
+    "html.xls": "<html><table><tr><th>name<th>n<tr><td><span style='display:none'>z</span>Ann<td>1"
+    "<tr><td>Bob<td>2</table>",
     "records.json": json.dumps(RECORDS),
     "lines.jsonl": "\n".join(map(json.dumps, RECORDS)),
     "wrapped.txt": json.dumps({"page": 1, "result": {"people": RECORDS}}),

@@ -36,6 +36,11 @@ def test_an_odd_last_row_is_kept(read, ending, last):
     assert (loaded.table.row_count, loaded.rows[-1]) == (COUNT + 1, last)
 
 
+@pytest.mark.parametrize("row", ['7,"Ann,1\n', '7,Ann,"1\n', '"7,Ann,1\n', '7,"A" B,1\n', "7,Ann,1,2,3\n"])
+def test_a_broken_row_costs_no_other_row(read, row):
+    assert read(TEXT + row + "8,Bob,2\n" * 5).table.row_count == COUNT + 6
+
+
 @pytest.mark.parametrize("ending", [",Total,12498750\n", ",,12498750\n", "\nSource: the shop\n", ",,\n"])
 def test_what_follows_the_data_is_not_data(read, ending):
     assert read(TEXT + ending).values(0) == list(range(COUNT))

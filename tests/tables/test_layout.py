@@ -63,6 +63,22 @@ def test_headers(read, text, names, count):
     assert (loaded.names, loaded.table.row_count) == (names, count)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "q1,q2,q3\nYes,No,No\nYes,Yes,Yes\nNo,Yes,No\nNo,No,No",
+        "state,a,b\nOhio,(D),(D)\nIowa,1,2\nUtah,3,4\nMaine,5,6",
+        "site,a,b\nPond,<0.5,<1\nLake,1,2\nWell,3,4\nBog,5,6",
+        ",a,b,c\nAnn,1,2,3\nBob,5,7,9\nCy,2,2,2\nDi,8,1,4",
+        "name,a,b\nAnn,1,2\nBob,5,7\nCy,2,2\n*Di,8,",
+        "Year,10,20,30\n2001,5,6,7\n2002,5,6,8\n2003,1,2,9\n2004,4,4,4",
+        "day,kind,minutes,seen\n2020-06-21,Ring,5,Asia\n2021-06-10,Ring,4,Arctic\n2022-10-25,Part,7,Europe\n2024-04-08,Total,4,",
+    ],
+)
+def test_odd_rows_of_data_stay_data(read, text):
+    assert read(text).table.row_count == 4
+
+
 def test_guesses_about_layout_can_be_overridden(read):
     assert read("Ann,York\nBob,Hull\n", header_rows=0).table.row_count == 2
     assert read("x,y\na,b\n1,2\n", skip_rows=1).names == ["a", "b"]

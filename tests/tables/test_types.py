@@ -108,8 +108,17 @@ def test_money_adds_exactly_and_multiplies_without_overflow(read):
     assert db.sql("SELECT sum(a), max(b * b) > 0 FROM data").rows == [(Decimal("0.30"), True)]
 
 
-@pytest.mark.parametrize("cells", [["$5", "€6"], ["5 kg", "300 g"], ["12.5", "-999", "3", "-999"]])
-def test_numbers_that_may_not_add_up_are_doubted(load, cells):
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["$5", "€6"],
+        ["5 kg", "300 g"],
+        ["1,5", "2.5", "3.25"],
+        ["13/01/2020", "01/13/2020"],
+        ["12.5", "-999", "3", "-999"],
+    ],
+)
+def test_values_that_cannot_be_compared_are_doubted(load, cells):
     assert load(column(cells)).table.columns[0].doubt
 
 
@@ -127,6 +136,7 @@ def test_types_and_markers_can_be_given(read):
         (["3rd", "T-12th", "DNF"], {"x_number": [3, 12, None]}),
         (["12[a]", "1,300"], {"x_number": [12, 1300]}),
         (["$1.2 million", "$300K"], {"x_number": [1_200_000, 300_000]}),
+        (["£5m", "£2bn"], {"x_number": [5e6, 2e9]}),
         (["W 21-7", "L 3–10 (OT)"], {"x_first": [21, 3], "x_second": [7, 10], "x_outcome": ["W", "L"]}),
         (["1:02.5", "59.1", "1:00:00"], {"x_seconds": [62.5, 59.1, 3600]}),
         (["1998-2001", "1999–00", "2005–present"], {"x_start": [1998, 1999, 2005], "x_end": [2001, 2000, None]}),

@@ -16,7 +16,7 @@ def spread_labels(sheet: Sheet, data_start: int) -> None:
     """A label merged over several rows belongs to each. An amount does not: it would be added twice."""
     for span in sheet.spans:
         cell = sheet.rows[span.top][span.left] if data_start <= span.top < len(sheet.rows) else ""
-        if cell and (span.left == 0 or not is_value(cell) or cell[:4].isdigit() and "-" in cell):
+        if cell and (span.left == 0 or not is_value(cell) or (cell[:4].isdigit() and "-" in cell)):
             for row in sheet.rows[span.top + 1 : span.bottom + 1]:
                 row[span.left] = cell
 

@@ -23,9 +23,10 @@ def first_footnote(tail: list[tuple[int, Row]], body: list[Row], columns: set[in
     start = None
     for (before, _), (place, row) in reversed(list(pairwise(tail))):
         at = filled(row)
-        if len(set(row) - {""}) > most_cells and not _NOTE.match(row[at[0]]):
+        texts = len(set(row) - {""})
+        if texts > max(most_cells, 2 * (":" in row[at[0]])) or (texts > 1 and len(at) >= usual):
             break
-        if len(set(row) - {""}) > 1 and len(at) >= usual:
+        if at[0] not in columns and ":" not in row[at[0]] and any(is_value(row[index]) for index in at[1:]):
             break
         if _opens_notes(row, at, columns, body, is_parted=place > before + 1 and usual > 1):
             start = place
@@ -40,8 +41,8 @@ def _opens_notes(row: Row, at: list[int], columns: set[int], body: list[Row], is
         return False
     usual_words = sorted(len(each[at[0]].split()) for each in body)[len(body) * 3 // 4]
     is_prose = len(first.split()) >= max(_PROSE_WORDS, 2 * usual_words)
-    is_alone = len(set(row) - {""}) == 1
-    return (is_alone and (is_parted or is_prose or at[0] in columns)) or (is_parted and at[0] in columns)
+    is_alone = len(at) == 1 or (bool(columns) and len(set(row) - {""}) == 1)
+    return at[0] in columns or (is_alone and (is_parted or is_prose))
 
 
 def is_banner(row: Row, columns: set[int]) -> bool:
@@ -49,4 +50,6 @@ def is_banner(row: Row, columns: set[int]) -> bool:
     texts = set(row) - {""}
     if len(texts) != 1 or len(row) < 3 or any(is_value(text) for text in texts):
         return False
-    return bool(re.fullmatch(r"[-=_+ ]{3,}", min(texts))) or (is_word(row[0]) and (all(row) or 0 in columns))
+    return bool(re.fullmatch(r"[-=_+ ]{3,}", min(texts))) or (
+        is_word(row[0]) and (0 in columns or (all(row) and bool(columns)))
+    )

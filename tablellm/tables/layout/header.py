@@ -15,7 +15,7 @@ _SEARCHED_ROWS = 150
 _BODY_ROWS = 20
 _MOST_HEADER_ROWS = 4
 _MOST_DETAIL_ROWS = 40
-_UNIT = re.compile(rf"[(\[].*[)\]]|(?:in )?(?:{CURRENCY}|{UNIT})(?:/\w+)?")
+_UNIT = re.compile(rf"(?:in )?(?:{CURRENCY}|{UNIT})(?:/\w+)?")
 _PERIOD = re.compile(r"(1[89]|20|21)[0-9]{2}(\.0)?")
 
 
@@ -66,7 +66,7 @@ def _first_table_row(rows: list[Row]) -> int:
     counts = [len(filled(row)) for row in rows]
     ranked = sorted(count for count in counts if count)
     full = max(ranked[-2:][0], ranked[-1] if len(ranked) < 6 else 0) if ranked else 0
-    for index, row in enumerate(rows):
+    for index in range(len(rows)):
         below = next((at for at in range(index + 1, len(rows)) if counts[at]), None)
         if not counts[index] or (counts[index] <= full / 2 and not _is_sparse_start(rows, counts, index)):
             continue
@@ -89,9 +89,10 @@ def _is_preamble(rows: list[Row], counts: list[int], index: int, below: int) -> 
     first = next(cell for cell in row if cell)
     if re.match(r"#\s*\w|```|//", first) and (counts[index] < max(counts) or _has_header_below(rows, below)):
         return True
-    if first.endswith(":") or ": " in first:
-        if counts[index] < counts[below] or (counts[index] <= 2 < max(counts) and first.endswith(":")):
-            return True
+    if (first.endswith(":") or ": " in first) and counts[index] < counts[below]:
+        return True
+    if first.endswith(":") and counts[index] <= 2 < max(counts):
+        return True
     if max(counts) == 1:
         return below > index + 1 and is_word(as_line(rows[below])) and len(first.split()) > 1
     return _precedes_fuller_table(rows, counts, index)
@@ -144,7 +145,7 @@ def _names_values(row: Row, below: list[Row], columns: set[int], every: bool = F
     values = [index for index in named if is_value(row[index])]
     if not values:
         return bool(words) or not (named or every)
-    return _are_periods(row, below, values) or (not every and words >= len(values))
+    return _are_periods(row, below, values) or (not every and any(is_word(row[index]) for index in named))
 
 
 def _are_periods(row: Row, below: list[Row], columns: list[int]) -> bool:
@@ -167,10 +168,11 @@ def _counts_up(cells: list[str]) -> bool:
 def _continues_header(upper: Row, row: Row, below: list[Row], columns: set[int]) -> bool:
     if not _names_values(row, below, columns, every=True):
         return _holds_units(row) and any(row[index] for index in columns)
-    has_groups = len({upper[index] for index in filled(row)} - {""}) < len(filled(row))
+    named = [index for index in columns if row[index]]
+    has_groups = len({upper[index] for index in named} - {""}) < len(named)
     labels = [row[index] for index in range(len(row)) if index not in columns and any(each[index] for each in below)]
     has_words = any(is_word(row[index]) for index in columns)
-    names_all = len(columns) > 1 and all(is_word(row[index]) for index in columns)
+    names_all = len(columns) > 1 and all(is_word(row[index]) and row[index][0].isalpha() for index in columns)
     is_varied = len({row[index] for index in columns}) > 1  # "pending" in every column is data
     return (
         has_groups or _holds_units(row) or (has_words and bool(labels) and not any(labels)) or (names_all and is_varied)
@@ -179,8 +181,8 @@ def _continues_header(upper: Row, row: Row, below: list[Row], columns: set[int])
 
 def _holds_units(row: Row) -> bool:
     cells = [cell for cell in row if cell and cell != "-"]
-    units = sum(_UNIT.fullmatch(cell) is not None for cell in cells)
-    is_unitless = not cells and not row[0] and "-" in row
+    units = sum(bool(_UNIT.fullmatch(cell.strip("()[]")) or (cell[0] in "([" and is_word(cell))) for cell in cells)
+    is_unitless = not cells and "-" in row
     return is_unitless or (2 * units > len(cells) and not any(map(is_value, cells)))
 
 

@@ -126,7 +126,9 @@ def _is_edge_total(block: Block, neighbour: Block, sums: _Sums, is_last: bool) -
         return size > 1 and bool(_agreeing(block, [each / size for each in everything], 0.02))
     pairs = _pairs(block, sums.peaks)
     tops = [own for own, peak in pairs if own > peak]
-    ends_sparsely = is_last and _is_sparse(block, neighbour)
+    ends_sparsely = (
+        is_last and _is_sparse(block, neighbour) and (bool(tops) or label == next(filter(None, block.cells)))
+    )
     if _BARE_LABEL.fullmatch(label):
         is_plain = label == block.cells[0] and (tops or not pairs or label.lower() != "total")  # Total is a firm too
         return ends_sparsely or bool(is_last and is_plain) or (_is_lone(block) and 2 * len(tops) >= max(1, len(pairs)))

@@ -47,7 +47,8 @@ def read_delimited(path: Path, options: ReadOptions) -> Sheet:
         sheet.rows = list(rows)
         return sheet
     sheet.rows, sheet.rest = list(islice(rows, _HEAD_ROWS + (options.skip_rows or 0))), rows
-    sheet.scan = lambda skip, width: _scan(path, dialect, start + skip, width)
+    if not _may_end_in_quote(path, dialect):
+        sheet.scan = lambda skip, width, pads: _scan(path, dialect, start + skip, width, pads)
     return sheet
 
 
@@ -138,11 +139,20 @@ def _is_one_column(rows: list[Row], separator: str) -> bool:
     return 2 * len(split) < len(rows) and len(rows[-1]) + len(rows[-2]) < 4 and not any(map(is_value, split[-1]))
 
 
-def _scan(path: Path, dialect: _Dialect, skip: int, width: int) -> str:
+def _may_end_in_quote(path: Path, dialect: _Dialect) -> bool:
+    """DuckDB drops, without a word, all that follows a quote which is never closed."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 2 * MAX_CELL_LENGTH))
+        before, quote, _ = file.read().decode(errors="ignore").replace(dialect.quote * 2, "").rpartition(dialect.quote)
+    return bool(quote) and before.rstrip(" ").endswith((dialect.separator, "\n", "\r"))
+
+
+def _scan(path: Path, dialect: _Dialect, skip: int, width: int, pads: bool) -> str:
+    """DuckDB pads rows on one thread only, if a cell may hold a line break."""
     columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(width))
     return (
         f"read_csv({exact_pattern(path)}, auto_detect = false, header = false, skip = {skip}, columns = {{{columns}}}, "
         f"delim = {quote_text(dialect.separator)}, quote = {quote_text(dialect.quote)}, compression = 'none', "
         f"escape = {quote_text(dialect.escape or dialect.quote)}, hive_partitioning = false, "
-        f"max_line_size = {MAX_CELL_LENGTH})"
+        f"max_line_size = {MAX_CELL_LENGTH}, null_padding = {pads}, parallel = {not pads})"
     )

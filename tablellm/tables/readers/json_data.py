@@ -76,7 +76,8 @@ def _is_plain(path: Path) -> bool:
     with path.open(encoding="utf-8-sig") as file:
         start = file.read(MAX_CELL_LENGTH).lstrip()
     first, _, rest = start.partition("\n")
-    return "".join(start[:1000].split()).startswith("[{") or (first.rstrip().endswith("}") and rest.lstrip()[:1] == "{")
+    is_list = "".join(start[:1000].split()).startswith("[{")
+    return is_list or (first.rstrip().endswith("}") and rest.lstrip().startswith("{"))
 
 
 def _documents(text: str) -> Iterator[Any]:
@@ -96,9 +97,9 @@ def _integer(digits: str) -> int | str:
 def _tables(node: Any, key: str) -> Iterator[tuple[str, list[Any]]]:
     if isinstance(node, list):
         items = [item for item in node if item is not None]
-        if items and all(isinstance(item, dict) for item in items) and any(items):
-            yield key, items
-        elif len(items) > 1 and all(_is_flat_list(item) for item in items):
+        if (items and all(isinstance(item, dict) for item in items) and any(items)) or (
+            len(items) > 1 and all(_is_flat_list(item) for item in items)
+        ):
             yield key, items
         else:  # such as [details, records]
             for index, item in enumerate(items):
@@ -119,9 +120,10 @@ def _as_rows(node: dict[str, Any]) -> list[Any]:
     """The rows of an object that is itself a table: by column, by key, or as names and data."""
     values = list(node.values())
     names, data = node.get("columns") or node.get("fields"), node.get("data") or node.get("rows")
-    if names and _is_flat_list(names) and isinstance(data, list) and all(isinstance(row, list) for row in data):
-        if all(len(row) == len(names) for row in data):
-            return [dict(zip(column_names(map(str, names)), row, strict=True)) for row in data]
+    is_split = _is_flat_list(names) and isinstance(data, list)
+    if names and data and is_split and all(isinstance(row, list) and len(row) == len(names) for row in data):
+        header = column_names(map(str, names))
+        return [dict(zip(header, row, strict=True)) for row in data]
     if all(map(_is_flat_list, values)) and len({len(value) for value in values}) == 1:
         return [dict(zip(node, row, strict=True)) for row in zip(*values, strict=True)]
     if len(values) < 2 or not all(isinstance(value, dict) and value for value in values):

@@ -6,7 +6,14 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from tablellm.errors import InputError
 from tablellm.tables.readers.files import check_unpacked, unpacked_limit
@@ -57,10 +64,11 @@ def _column_number(letters: bytes) -> int:
 def _sheet(book: CalamineWorkbook, name: str, is_hidden: bool) -> Sheet:
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges or []
     except MergedCellsNotSupported:  # in OpenDocument; a header's groups are then told from its gaps
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     cells = sheet.to_python(skip_empty_area=False)
-    spans = [Span(*start, *end) for start, end in sheet.merged_cell_ranges or ()]
+    spans = [Span(*start, *end) for start, end in merged]
     spans = [span for span in spans if span.top < len(cells) and span.left < len(cells[0])]
     rows = [[cell if type(cell) is str else _text(cell) for cell in row] for row in cells]
     remarks = ["The sheet is hidden in the workbook."] if is_hidden else []

@@ -54,7 +54,8 @@ _YEAR_FIRST = re.compile(r"[0-9]{4}([-/.])[0-9]{1,2}\1[0-9]{1,2}")
 # Short forms with points or dashes, such as 1.2.10 and 9-3-12, are versions and scores.
 _YEAR_LAST = re.compile(r"(?=.*/|.*[0-9]{4}|.{8})([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})")
 _DATE_NAME = re.compile(
-    r"(?i)(?<![a-z])(date|datum|fecha|dob|birthday|timestamp|since|until|deadline|expiry)(?![a-z])|[_ ](at|on)$|(?-i:[a-z]Date)|日期|日付"
+    r"(?i)(?<![a-z])(date|datum|fecha|dob|birthday|timestamp|since|until|deadline|expiry)(?![a-z])"
+    r"|[_ ](at|on)$|(?-i:[a-z]Date)|日期|日付"
 )
 _BIRTH_NAME = re.compile(r"(?i)birth|born|dob")
 _LAST_SHORT_YEAR = 2049  # as spreadsheets have it

@@ -14,7 +14,7 @@ CURRENCY = rf"(?:US|AU|CA|NZ|HK|NT|[ACRS])?\$|[€£¥￥₹₩₽₺₪₫₱�
 UNIT = (
     r"%|‰|°[CF]?|℃|[kcmµμn]?m|[kc]?m[²³23]|mi|miles?|ft|feet|in|yds?|ha|acres?|sq\.? ?(?:ft|mi|km|m)|[kmµμ]?g|lbs?|oz"
     r"|t|tons?|tonnes?|m?l|mL|gal|km/h|kph|mph|m/s|mpg|rpm|hp|cc|[kMG]?Wh?|[kMG]?Hz|[kKMGT]B|k?cal|kJ|[hkM]?Pa|psi|bar"
-    r"|ppm|dB|m?s|secs?|mins?|minutes|h|hrs?|hours|days|weeks|months|years|yrs|pcs|units|pts"
+    r"|ppm|dB|m?s|secs?|mins?|minutes?|h|hrs?|hours?|days?|weeks?|months?|years?|yrs?|pcs|units|pts"
 )
 MINUS = "-−–"
 _WIDE, _NARROW = "０１２３４５６７８９．，－＋％\u202f\u2009’", "0123456789.,-+%  '"
@@ -52,6 +52,13 @@ def decimal_mark(digits: Collection[str]) -> str:
     """The mark under which more of these numbers are well formed."""
     marked = [each for each in digits if not each.isdigit()]
     return max(".,", key=lambda mark: sum(map(bool, map(re.compile(_digits(mark)).fullmatch, marked))))
+
+
+def misfits_of_mark(cells: Collection[str]) -> list[str]:
+    """The numbers that do not follow the decimal mark of the others."""
+    digits = {cell: match[2] for cell in cells if (match := _WRITTEN.fullmatch(cell))}
+    pattern = re.compile(_digits(decimal_mark(digits.values()), padded=True))
+    return [cell for cell, number in digits.items() if re.search("[.,]", number) and not pattern.fullmatch(number)]
 
 
 def read_numbers(name: str, cell: str, values: Collection[str], habits: Habits, forced: bool) -> Reading | None:

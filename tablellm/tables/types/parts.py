@@ -67,8 +67,8 @@ def mixed_units(counts: Counter[str]) -> list[str]:
     for value in counts:
         if not (match := pattern.fullmatch(value)):
             return []
-        units.add(match[1] or match[2])
-    return sorted(filter(None, units)) if len(units - {None}) > 1 else []
+        units.add(re.sub(r"(?<=\w\w)s$", "", match[1] or match[2] or ""))
+    return sorted(units - {""}) if len(units - {""}) > 1 else []
 
 
 def _whole(cell: str, pattern: str, group: int = 1) -> str:
@@ -177,7 +177,8 @@ def _number(cell: str, sample: _Sample) -> Found:
     if sample.share(rf"^\((?:{CURRENCY})?[0-9]+[.,][0-9.,]+\)$"):
         text = f"(CASE WHEN {cell} LIKE '(%)' THEN '-' ELSE '' END || {text})"
     value = loose_number(substitute(text, r"[A-Za-z]+\.") if sample.share(r"[a-z]\. ?[0-9]") else text, mark)
-    scales = {size: rf"^[^0-9]*[0-9][0-9.,]* ?(?:{word})\b" for size, word in _SCALES.items()}
+    short = {"1e6": "|m", "1e9": "|b"} if sample.share(rf"^(?:{CURRENCY})") else {}  # "$5m" is not metres
+    scales = {size: rf"^[^0-9]*[0-9][0-9.,]* ?(?:{word}{short.get(size, '')})\b" for size, word in _SCALES.items()}
     cases = [
         f"WHEN regexp_matches({cell}, {quote_text(p)}) THEN {size}" for size, p in scales.items() if sample.share(p)
     ]

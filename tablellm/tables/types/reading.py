@@ -25,7 +25,7 @@ class Reading:
     doubt: str | None = None
     parts: tuple[Part, ...] = ()
     missing: tuple[str, ...] = ()  # the cells that mean "no value"
-    shows: Habits = Habits()  # noqa: RUF009 (frozen) what this column proves about the file
+    shows: Habits = Habits()
 
 
 def matches(cell: str, pattern: str) -> str:

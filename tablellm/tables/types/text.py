@@ -4,11 +4,12 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection
+from itertools import islice
 
 from tablellm.engines.base import quote_text
 from tablellm.tables.types.dates import looks_like_date
 from tablellm.tables.types.missing import is_marker, text_markers
-from tablellm.tables.types.numbers import looks_like_number
+from tablellm.tables.types.numbers import looks_like_number, misfits_of_mark
 from tablellm.tables.types.parts import find_parts, mixed_units
 from tablellm.tables.types.reading import Reading, shown, substitute, text_list
 
@@ -28,24 +29,33 @@ def read_text(name: str, cell: str, counts: Counter[str], also_missing: Collecti
         notes.append(f"{shown(spellings)} read as {shown(dict.fromkeys(spellings.values()))}")
     values = Counter({text: count for text, count in counts.items() if text not in markers and not is_marker(text)})
     parts = find_parts(name, values)
-    doubt = None
-    if parts and (units := mixed_units(values)):
-        doubt = f'"{name}" mixes units ({shown(units)}), so its numbers cannot be added or compared as they stand.'
-    elif strays := refuted or _strays(values):
+    if strays := refuted or _strays(values):
         notes.append(f"kept as text because of {shown(strays)}")
-        doubt = None if parts else f'"{name}" has dates or numbers that no one spelling explains, so it sorts as text.'
     return Reading(
         "text",
         f"CASE WHEN {cell} NOT IN ({text_list(markers)}) THEN {value} END",
         notes=tuple(notes),
-        doubt=doubt,
+        doubt=_doubt(name, values, bool(parts), bool(strays)),
         parts=parts,
         missing=tuple(marker for marker in markers if marker in counts),
     )
 
 
+def _doubt(name: str, values: Counter[str], has_parts: bool, has_strays: bool) -> str | None:
+    if not has_parts:
+        has_dates = any(map(looks_like_date, islice(values, 3))) and (has_strays or all(map(looks_like_date, values)))
+        return (
+            f'The dates in "{name}" follow no one order of day and month, so they sort as text.' if has_dates else None
+        )
+    if units := mixed_units(values):
+        return f'"{name}" mixes units ({shown(units)}), so its numbers cannot be added or compared as they stand.'
+    if (odd := misfits_of_mark(values)) and not all(map(looks_like_date, odd)):
+        return f'"{name}" mixes decimal marks, so {shown(odd)} may be misread.'
+    return None
+
+
 def _stray_spellings(counts: Counter[str]) -> dict[str, str]:
-    """Among categories, map "furniture" and "Furniture." to the commoner "Furniture". Short codes may differ by case."""
+    """Among categories, map "desk" and "Desk." to the commoner "Desk". Short codes may differ by case."""
     if len(counts) > min(_MOST_CATEGORIES, counts.total() / 2):
         return {}
     usual: dict[str, str] = {}
