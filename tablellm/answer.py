@@ -42,6 +42,8 @@ class Answer:
     usage: Usage = field(default_factory=Usage, repr=False)
     verdict: Verdict | None = None  # from `verify`
     likely_true: bool | None = None  # from `verify`: the best two-way guess, even with "not_enough_info"
+    written: str | None = field(default=None, repr=False)  # the query before repair
+    alternatives: list[str] = field(default_factory=list, repr=False)  # when unsure: queries with other results
 
     @property
     def value(self) -> Any:

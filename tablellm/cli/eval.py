@@ -11,7 +11,7 @@ from tablellm.cli.model_options import add_model_arguments, model_settings
 from tablellm.cli.render import print_json
 from tablellm.eval.benchmarks import BENCHMARKS
 
-_USAGE = """%(prog)s wikitq|tabfact|spider|questions [--data DIR] [options]
+_USAGE = """%(prog)s wikitq|tabfact|spider|sparc|questions [--data DIR] [options]
        %(prog)s BENCHMARK [--data DIR] --predictions FILE
        %(prog)s report RUN
        %(prog)s merge SHARD... --out DIR
@@ -36,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--shard", metavar="I/N", help="run part I of N, counting from 1")
     group = parser.add_argument_group("run")
     group.add_argument("--shuffle", action="store_true", help="permute each table's rows and columns")
+    group.add_argument("--no-context", dest="context", action="store_false", help="for sparc: ask each turn alone")
     group.add_argument("--concurrency", type=int, metavar="N", help="questions at once; by default, as suits the model")
     group.add_argument("--dry-run", action="store_true", help="estimate tokens and cost, and call no model")
     group.add_argument("--predictions", metavar="FILE", help="score this file, and call no model")
@@ -102,7 +103,7 @@ def _selection(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def _run_options(args: argparse.Namespace) -> dict[str, Any]:
-    return _selection(args) | {"shuffle": args.shuffle} | model_settings(args)
+    return _selection(args) | {"shuffle": args.shuffle, "context": args.context} | model_settings(args)
 
 
 def _condition(text: str) -> tuple[str, list[str]]:

@@ -33,7 +33,7 @@ def evaluate(
 ) -> Report:
     """Run a benchmark, or finish the run that `out` holds.
 
-    `options` are `split`, `limit`, `seed`, `where`, `shard` and `shuffle`, and any setting of `tablellm.ask`.
+    `options` are `split`, `limit`, `seed`, `where`, `shard`, `shuffle`, `context`, and any setting of `ask`.
     `progress` gets the report so far, at the start and after each question.
     """
     if concurrency is not None and concurrency < 1:
@@ -154,12 +154,18 @@ def _prepare(
     where: Where | None = None,
     shard: str | None = None,
     shuffle: bool = False,
+    context: bool = True,
     **settings: Any,
 ) -> _Job:
     index, count = parse_shard(shard)
     benchmark = open_benchmark(name, data, split)
     pipeline = Pipeline(benchmark.task, **settings)
     whole = choose(benchmark, limit, seed, where)
+    has_dialogues = any(question.dialogue for question in whole.questions)
+    if not context:
+        if not has_dialogues:
+            raise SettingsError(f"{name} has no dialogues, so there is no context to leave out.")
+        whole = replace(whole, questions=[replace(question, earlier=()) for question in whole.questions])
     sample = whole.shard(shard)
     described = {
         "benchmark": benchmark.name,
@@ -169,6 +175,7 @@ def _prepare(
         "where": {key: [value] if isinstance(value, str) else sorted(value) for key, value in (where or {}).items()},
         "shard": f"{index}/{count}" if count > 1 else None,
         "shuffle": shuffle,
+        **({"context": context} if has_dialogues else {}),
         "data": describe_data(whole),
         **describe_pipeline(pipeline),
     }

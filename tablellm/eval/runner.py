@@ -12,6 +12,7 @@ from tablellm.batch import Batch
 from tablellm.database import Database
 from tablellm.errors import ModelUnavailable, SettingsError, TableLLMError
 from tablellm.eval.benchmarks.base import Benchmark, Question
+from tablellm.eval.dialogues import Dialogues
 from tablellm.eval.record import Record
 from tablellm.eval.sample import Sample
 from tablellm.eval.shuffle import shuffle_tables
@@ -52,11 +53,12 @@ def ask_all(
 ) -> None:
     """Pass each record to `keep` the moment that its question finishes, on that question's thread."""
     tables = Tables(benchmark, sample.questions, shuffle_seed)
+    dialogues = Dialogues(pipeline, sample.questions)
     questions = {question.id: question for question in sample.questions}
 
     def ask(name: str) -> Answer:
         question = questions[name]
-        answer, prediction, cells = _attempt(benchmark, pipeline, tables, question)
+        answer, prediction, cells = _attempt(benchmark, dialogues, tables, question)
         record = judge(benchmark, sample, question, answer.status, prediction)
         keep(_with_answer(record, answer, cells))
         return Answer(name, answer.status)  # the batch holds on to what it gets, and a whole answer can be large
@@ -77,15 +79,15 @@ def judge(benchmark: Benchmark, sample: Sample, question: Question, status: str,
 
 
 def _attempt(
-    benchmark: Benchmark, pipeline: Pipeline, tables: Tables, question: Question
+    benchmark: Benchmark, dialogues: Dialogues, tables: Tables, question: Question
 ) -> tuple[Answer, Any, int | None]:
-    """The pipeline gets the tables and the question's text, and nothing else."""
+    """The pipeline gets the tables and the questions' text, and nothing else."""
     steps: list[Step] = []
     answer, cells = Answer(question.text, "error", trace=steps), None
     try:
         db = tables.take(question)
         cells = sum(table.row_count * len(table.columns) for table in db.tables.values() if not table.derived_from)
-        answer = pipeline.try_answer(db, question.text, steps.append)
+        answer = dialogues.ask(db, question, steps.append)
         return answer, benchmark.predict(answer, db), cells
     except (ModelUnavailable, SettingsError):
         raise

@@ -59,7 +59,7 @@ def choose(benchmark: Benchmark, limit: int | None = None, seed: int = 0, where:
         fate = "left out of the draw" if is_sample else "skipped"
         notes.append(f"Missing {names}: {len(skipped):,} question(s) {fate}.")
     if is_sample:
-        drawn = sorted(questions, key=lambda question: hashlib.sha256(f"{seed}:{question.id}".encode()).digest())
+        drawn = sorted(questions, key=lambda q: hashlib.sha256(f"{seed}:{q.dialogue or q.id}".encode()).digest())
         questions, skipped = drawn[:limit], []
     return Sample(_by_table(questions), skipped, {question.id: n for n, question in enumerate(split)}, notes)
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from tablellm.answer import Answer
-from tablellm.grounding.schema import ground
 from tablellm.models.base import Completion
 from tablellm.sql.extract import extract_sql
 from tablellm.sql.parsing import conjuncts, parse, write
 from tablellm.strategies.auto_prompt import Correction, Prompt
 from tablellm.strategies.checks import FIRM, Problem, find_problems, unasked_filters
 from tablellm.strategies.run import Attempt, Run
+from tablellm.strategies.understanding import understand
 
 _DECLINED = re.compile(r"^\W*UNANSWERABLE\W*(.*)", re.DOTALL)
 _TRIMMING_COST = 1.0  # less than the doubt that it removes
@@ -38,9 +38,11 @@ class Candidate:
 
 
 def ask(run: Run) -> Answer:
-    grounding = ground(run.db.tables, run.question, with_values=not run.settings.schema_only)
-    run.step("ground", "; ".join(grounding.hints) or "no values or dates matched")
-    prompt = Prompt(run, grounding)
+    understood = understand(run)
+    run.step("ground", "; ".join(understood.grounding.hints) or "no values or dates matched")
+    if understood.ready and (attempt := run.execute(understood.ready)).result:
+        return replace(run.answer(attempt, understood.doubts), written=understood.ready)
+    prompt = Prompt(run, understood)
     replies = run.generate("generate", prompt.messages(), **prompt.sampling)
     if replies and (declined := _DECLINED.match(replies[0].text)):
         reason = declined[1].strip() or "the tables do not hold the answer."
@@ -54,7 +56,18 @@ def ask(run: Run) -> Answer:
     best = _correct(run, prompt, _best(candidates))
     if best is None or best.attempt is None:
         return run.answer(None)
-    return run.answer(best.attempt, _doubts(run, best))
+    answer = run.answer(best.attempt, [*_doubts(run, best), *understood.doubts])
+    rivals = _rivals(best, candidates) if answer.status == "unsure" else []
+    return replace(answer, written=best.written, alternatives=rivals)
+
+
+def _rivals(best: Candidate, candidates: list[Candidate]) -> list[str]:
+    """The likeliest query for each result other than the best one's."""
+    by_result: dict[str, str] = {}
+    for each in [best, *sorted(candidates, key=lambda candidate: candidate.score, reverse=True)]:
+        if each.attempt and each.attempt.result and each.has_values:
+            by_result.setdefault(repr(each.attempt.result.rows), each.written)
+    return [written for written in by_result.values() if written != best.written]
 
 
 def _without_unasked_filters(prompt: Prompt, candidates: list[Candidate]) -> list[Completion]:

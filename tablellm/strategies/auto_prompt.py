@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tablellm.errors import ContextOverflow
-from tablellm.grounding.examples import make_examples
+from tablellm.grounding.examples import Example, make_examples
 from tablellm.grounding.grammar import select_grammar
-from tablellm.grounding.schema import LEAST_DETAIL, Grounding
+from tablellm.grounding.schema import LEAST_DETAIL
 from tablellm.grounding.stand_ins import with_stand_ins
 from tablellm.models.base import Message
 from tablellm.strategies.run import Run
+from tablellm.strategies.understanding import Understanding
 
 # A small model reads slowly and is distracted by detail, so it gets a leaner schema whatever the budget.
 _SMALL_DETAIL = 2
@@ -24,8 +25,10 @@ class Correction:
 
 
 class Prompt:
-    def __init__(self, run: Run, grounding: Grounding) -> None:
+    def __init__(self, run: Run, understood: Understanding) -> None:
         self._run = run
+        self._question = understood.question
+        grounding = understood.grounding
         self._small = run.model.abilities.small
         only = grounding.tables[0]
         if (
@@ -41,6 +44,10 @@ class Prompt:
         self._examples = (
             make_examples(run.templates.examples("auto")["shapes"], with_stand_ins(grounding), count) if count else []
         )
+        if understood.previous:  # last, where a small model looks hardest
+            self._examples[:1] = []
+            self._examples.append(Example(run.earlier[-1].question, understood.previous.sql(grounding), []))
+        self._earlier = [] if self._small else list(run.earlier)
         self._detail = self._fit()
         self.sampling: dict[str, Any] = {"max_tokens": 120 if self._small else 600}
         if run.setting("auto", "grammar", self._small) and run.model.abilities.grammar:
@@ -50,7 +57,7 @@ class Prompt:
         return self._render(self.grounding.render(self._detail), corrections)
 
     def _fit(self) -> int:
-        """Give up detail first, and examples only after that."""
+        """Give up detail first, and examples and earlier turns only after that."""
         while True:
             for detail in range(_SMALL_DETAIL if self._small else 0, LEAST_DETAIL + 1):
                 schema = self.grounding.render(detail)
@@ -61,11 +68,11 @@ class Prompt:
                 )
                 if is_lean and self._run.fits(self._render(schema)):
                     return detail
-            if not self._examples:
+            if not self._examples and not self._earlier:
                 raise ContextOverflow(
                     f"The question and the barest schema do not fit in {self._run.prompt_tokens} tokens."
                 )
-            del self._examples[0]
+            del (self._examples or self._earlier)[0]
 
     def _render(self, schema: str, corrections: Sequence[Correction] = ()) -> tuple[Message, ...]:
         return self._run.templates.render(
@@ -74,7 +81,9 @@ class Prompt:
             ordered=all(table.ordered for table in self.grounding.tables),
             schema=schema,
             examples=self._examples,
-            question=self._run.question,
+            earlier=self._earlier,
+            with_values=self.grounding.with_values,
+            question=self._question,
             hints=self.grounding.hints,
             corrections=corrections,
         )

@@ -42,6 +42,17 @@ class Attempt:
     doubts: tuple[str, ...] = ()  # repairs that may have changed the answer
 
 
+@dataclass(frozen=True)
+class Turn:
+    """What a later question of a chat may know of an earlier one."""
+
+    question: str
+    sql: str | None  # None if no query ran
+    written: str | None  # the query before repair
+    result: str  # its first cells
+    sure: bool
+
+
 @dataclass
 class Run:
     db: Data
@@ -51,6 +62,7 @@ class Run:
     settings: Settings
     prompt_tokens: int  # the budget for one prompt
     on_step: Callable[[Step], None] | None = None
+    earlier: tuple[Turn, ...] = ()  # in a chat, the last few turns
     trace: list[Step] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)  # a stage may call from several threads

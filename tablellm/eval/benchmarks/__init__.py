@@ -5,12 +5,13 @@ from pathlib import Path
 from tablellm.errors import InputError, SettingsError
 from tablellm.eval.benchmarks.base import Benchmark
 from tablellm.eval.benchmarks.questions import OwnQuestions
+from tablellm.eval.benchmarks.sparc import Sparc
 from tablellm.eval.benchmarks.spider import Spider
 from tablellm.eval.benchmarks.tabfact import TabFact
 from tablellm.eval.benchmarks.wikitq import WikiTQ
 from tablellm.eval.download import download
 
-BENCHMARKS: dict[str, type[Benchmark]] = {kind.name: kind for kind in (WikiTQ, TabFact, Spider, OwnQuestions)}
+BENCHMARKS: dict[str, type[Benchmark]] = {kind.name: kind for kind in (WikiTQ, TabFact, Spider, Sparc, OwnQuestions)}
 
 
 def open_benchmark(name: str, data: str | Path | None = None, split: str | None = None) -> Benchmark:

@@ -24,6 +24,8 @@ class Question:
     fields: dict[str, str] = field(default_factory=dict)  # for `where`; reports break accuracy down by "level"
     caption: str | None = None
     needs_row_order: bool = False
+    dialogue: str | None = None  # a sample takes a dialogue's turns together
+    earlier: tuple[str, ...] = ()  # the dialogue's questions before this one
 
 
 class Benchmark(ABC):

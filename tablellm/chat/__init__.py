@@ -1,0 +1,1 @@
+"""A conversation about tables: follow-ups, and what is kept of them."""
