@@ -84,6 +84,6 @@ def test_the_check_sees_cells_when_they_are_allowed(db):
 @pytest.mark.parametrize(("task", "strategy"), READING_STRATEGIES)
 def test_a_strategy_that_must_read_cells_refuses(db, task, strategy):
     model = ScriptedModel()
-    with pytest.raises(SettingsError, match="schema.only"):
+    with pytest.raises(SettingsError, match=r"schema.only"):
         getattr(tablellm, task)(db, QUESTIONS[0], model=model, strategy=strategy, schema_only=True)
     assert not model.requests

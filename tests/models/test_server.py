@@ -86,6 +86,13 @@ def test_missing_samples_are_topped_up_with_other_seeds(serve, at_a_time):
     assert len(server.bodies) == -(-5 // at_a_time)
 
 
+def test_transformers_serve_is_told_to_sample(serve):
+    card = {"id": "org/name", "owned_by": "org", "status": {"value": "unloaded"}}
+    server = serve("Hi", pages={"/v1/models": {"data": [card]}})
+    texts(connect(server), temperature=0.5)
+    assert "do_sample" in server.bodies[0]["generation_config"]
+
+
 def test_llama_server_is_asked_for_no_more_samples_than_its_slots(serve):
     server = serve("Hi", pages=LLAMA)
     assert len(texts(connect(server), n=5, temperature=1.0)) == 5

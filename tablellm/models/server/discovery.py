@@ -57,6 +57,8 @@ def _ask(client: httpx2.Client, url: str, model: str) -> Facts:
         return _llama_server(card, _get(client, f"{root}/props"))
     if cards[0].get("owned_by") == "vllm":
         return Facts("vllm", card.get("root"), _number(card.get("max_model_len")))
+    if isinstance(cards[0].get("status"), dict) and cards[0]["id"].startswith(f"{cards[0].get('owned_by')}/"):
+        return Facts("transformers")
     if ":" in card.get("id", "") and (tags := _get(client, f"{root}/api/tags").get("models")):
         return _ollama(card["id"], tags, _get(client, f"{root}/api/ps").get("models") or [])
     return Facts(context_tokens=_number(card.get("max_model_len") or card.get("context_length")))

@@ -72,6 +72,11 @@ SERVICES = {
         when_sampling={"top_p": 1.0, "top_k": 0, "min_p": 0.0},
     ),
     "ollama": Service(context_tokens=4_096, concurrency=4, most_samples=1, cuts_prompts=True),
+    "transformers": Service(
+        concurrency=4,
+        most_samples=1,
+        when_sampling={"generation_config": '{"do_sample": true}'},  # a temperature alone leaves it greedy
+    ),
 }
 
 
