@@ -32,7 +32,7 @@ def run_batch(args: argparse.Namespace, folder: Path, fault_share: float) -> tup
         if chance.random() < fault_share:
             return chance.choice(FAULTS)
         number = re.findall(r"of order (\d+)\?", " ".join(message["content"] for message in body["messages"]))[-1]
-        served.append(number)
+        served.append(time.perf_counter())
         return f"```sql\nSELECT amount FROM orders WHERE order_id = {number}\n```"
 
     server = FakeServer(respond, delay=args.delay, capacity=args.capacity)
@@ -47,11 +47,13 @@ def run_batch(args: argparse.Namespace, folder: Path, fault_share: float) -> tup
     rows = [json.loads(line)["rows"] for line in done.stdout.splitlines()]
     return {
         "seconds": round(seconds, 1),
+        "seconds_to_first_request": round(served[0] - started, 1),
         "right": sum(found == [[amount(number)]] for number, found in enumerate(rows, 1)),
         "requests": len(server.bodies),
         "replies": len(served),
         "most_at_once": server.most_in_flight,
         "share_of_possible": round(len(served) * args.delay / args.capacity / seconds, 3),
+        "share_after_start_up": round(len(served) * args.delay / args.capacity / (started + seconds - served[0]), 3),
     }, rows
 
 

@@ -14,6 +14,7 @@ from tablellm.paths import config_file
 
 DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 CONFIG_FORMAT = 1
+_PATHS = ("prompts", "glossary", "examples")  # in the config file, relative to it
 _PRESETS = Path(__file__).parent / "strategies"
 
 
@@ -25,6 +26,8 @@ class Settings:
     strategy: str | Callable[..., Any] = "auto"
     stages: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # stage -> its settings
     prompts: str | None = None  # a folder of templates that replace built-in ones
+    glossary: str | None = None  # a file that says what the user's words and columns mean
+    examples: str | None = None  # a file of the user's own questions and queries
     cache: bool = True
     schema_only: bool = False  # no cell value reaches the model
     max_rows: int | None = 10_000
@@ -43,8 +46,7 @@ def resolve_settings(**options: Any) -> Settings:
     chosen |= _choose_model(chosen, config, named_models, options)
     if isinstance(chosen.get("stages"), str | Path):
         chosen["stages"] = _read_stages(chosen["stages"])
-    if isinstance(chosen.get("prompts"), Path):
-        chosen["prompts"] = str(chosen["prompts"])
+    chosen |= {name: str(chosen[name]) for name in _PATHS if isinstance(chosen.get(name), Path)}
     if chosen.get("max_rows") == 0:  # TOML and the command line have no None
         chosen["max_rows"] = None
     settings = build_checked(Settings, chosen, "setting")
@@ -80,9 +82,8 @@ def _read_config() -> dict[str, Any]:
     config = read_toml(config_file()) if config_file().exists() else {}
     if config.pop("format", CONFIG_FORMAT) != CONFIG_FORMAT:
         raise SettingsError(f"{config_file()} is not in format {CONFIG_FORMAT}, which this tablellm reads.")
-    if isinstance(config.get("prompts"), str):
-        config["prompts"] = config_file().parent / Path(config["prompts"]).expanduser()
-    return config
+    paths = [name for name in _PATHS if isinstance(config.get(name), str)]
+    return config | {name: config_file().parent / Path(config[name]).expanduser() for name in paths}
 
 
 def _read_stages(source: str | Path) -> dict[str, Any]:

@@ -56,6 +56,11 @@ def test_the_default_models_key_goes_nowhere_else(configure):
     assert resolve_settings(model="local:other").model_options == {}
 
 
+def test_paths_in_the_file_are_relative_to_it(configure, home):
+    configure('glossary = "words.toml"')
+    assert resolve_settings().glossary == str(home / "words.toml")
+
+
 def test_stages_come_from_a_preset_or_a_file(tmp_path):
     (tmp_path / "mine.toml").write_text("[vote]\nsamples = 3")
     assert resolve_settings(stages=tmp_path / "mine.toml").stages == {"vote": {"samples": 3}}

@@ -4,7 +4,8 @@ import argparse
 import json
 from typing import Any
 
-_SETTINGS = ("model", "base_url", "strategy", "stages", "prompts", "prompt_tokens", "token_cap", "schema_only", "cache")
+_SETTINGS = ("model", "base_url", "strategy", "stages", "prompts", "glossary", "examples")
+_SETTINGS += ("prompt_tokens", "token_cap", "schema_only", "cache")
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +23,8 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--strategy", metavar="S", help="auto (the default), another built-in name, or module:function")
     group.add_argument("--stages", metavar="FILE", help="a TOML file of stage settings, or a preset such as paper")
     group.add_argument("--prompts", metavar="DIR", help="a folder of templates that replace built-in ones")
+    group.add_argument("--glossary", metavar="FILE", help="what your words and columns mean")
+    group.add_argument("--examples", metavar="FILE", help="queries kept with /teach")
     group.add_argument("--prompt-tokens", type=int, metavar="N", help="the budget for one prompt")
     group.add_argument("--token-cap", type=int, metavar="N", help="stop once this many tokens are spent")
     group.add_argument("--schema-only", action="store_true", default=None, help="send no cell values to the model")

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_RECOVERY = 0.125  # of a place, for each success
+_RECOVERY = 0.2  # of a place, for each success
 _HEAD_START = 0.25  # seconds for the first request to meet a bad key or a refused parameter on behalf of all
 
 
@@ -34,9 +34,9 @@ class Gate:
                 self._changed.notify_all()
 
     def narrow(self) -> None:
-        """After a 429, from inside its place: allow only as many as the server has kept."""
+        """One place for each 429: a burst of them leaves what the server took, and a stray one costs little."""
         with self._changed:
-            self._limit = max(1.0, min(self._limit, self._in_flight) - 1)
+            self._limit = max(1.0, self._limit - 1)
 
     def widen(self) -> None:
         with self._changed:
