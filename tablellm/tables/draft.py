@@ -51,7 +51,9 @@ def cleaned(cell: str) -> str:
     thorough = (
         f"trim(nfc_normalize(translate({cell}, chr(160) || chr(0) || chr(65279), ' ')), E' \\t\\r\\n' || chr(12288))"
     )
-    return f"CASE WHEN regexp_full_match({cell}, '[!-~](?:[ -~]*[!-~])?') THEN {cell} ELSE nullif({thorough}, '') END"
+    # Most cells are bare ASCII, which this tells at a third of a pattern's cost.
+    is_bare = f"strlen({cell}) = length({cell}) AND {cell} >= '!' AND unicode({cell}[-1]) > 32"
+    return f"CASE WHEN {is_bare} AND NOT contains({cell}, chr(0)) THEN {cell} ELSE nullif({thorough}, '') END"
 
 
 def column_type(duckdb_type: str) -> ColumnType:

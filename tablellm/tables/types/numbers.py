@@ -23,6 +23,7 @@ _WRITTEN = re.compile(
     rf"[{MINUS}+(]? ?({CURRENCY})? ?[{MINUS}+(]? ?([.,]?[0-9](?:[0-9.,' ]*[0-9])?)([eE][-+]?[0-9]+)?\)?"
     rf" ?({CURRENCY}|{UNIT})?[-)]?"
 )
+_BARE_INTEGER = re.compile("0|-?[1-9][0-9]{0,13}")
 _NEGATIVE = f"^[^0-9]*[{MINUS}(]|-$"
 _INFINITY = r"[-+]?(?i:inf|infinity)"
 _IDENTIFIER_NAME = re.compile(r"(?i)(id|code|number|no\.?|phone|mobile|tel|account|card|ean|upc|gtin|isbn|sku|imei)$")
@@ -56,7 +57,7 @@ def decimal_mark(digits: Collection[str]) -> str:
 
 def misfits_of_mark(cells: Collection[str]) -> list[str]:
     """The numbers that do not follow the decimal mark of the others."""
-    digits = {cell: match[2] for cell in cells if (match := _WRITTEN.fullmatch(cell))}
+    digits = {cell: match[2] for cell in cells if (match := _WRITTEN.fullmatch(cell)) and ", " not in cell}
     pattern = re.compile(_digits(decimal_mark(digits.values()), padded=True))
     return [cell for cell, number in digits.items() if re.search("[.,]", number) and not pattern.fullmatch(number)]
 
@@ -113,6 +114,10 @@ def _are_codes(name: str, found: list[re.Match[str]]) -> bool:
 def _conversion(
     cell: str, values: Collection[str], found: list[re.Match[str]], mark: str, unit: str | None, padded: bool
 ) -> Reading:
+    if all(map(_BARE_INTEGER.fullmatch, values)):  # the commonest case, checked faster than by a pattern
+        number = f"TRY_CAST({cell} AS BIGINT)"
+        fits = f"strlen({cell}) <= {_MOST_DIGITS} AND {number}::VARCHAR = {cell}"
+        return Reading("integer", f"CASE WHEN {fits} THEN {number} END")
     size = _measure(found, mark, has_infinity=len(found) < len(values))
     whole = "[0-9]+" if padded else f"(?:0|[1-9][0-9]{{0,{max(size.digits, _MOST_DIGITS) - 1}}})"
     plain = f"-?{whole}" + (rf"(?:\.{size.fraction})?" if size.fraction else "") + size.exponent
