@@ -52,7 +52,7 @@ def cleaned(cell: str) -> str:
         f"trim(nfc_normalize(translate({cell}, chr(160) || chr(0) || chr(65279), ' ')), E' \\t\\r\\n' || chr(12288))"
     )
     # Most cells are bare ASCII, which this tells at a third of a pattern's cost.
-    is_bare = f"strlen({cell}) = length({cell}) AND {cell} >= '!' AND unicode({cell}[-1]) > 32"
+    is_bare = f"strlen({cell}) = length({cell}) AND {cell} >= '!' AND unicode(({cell})[-1]) > 32"
     return f"CASE WHEN {is_bare} AND NOT contains({cell}, chr(0)) THEN {cell} ELSE nullif({thorough}, '') END"
 
 

@@ -29,6 +29,8 @@ def read_text(name: str, cell: str, counts: Counter[str], also_missing: Collecti
         notes.append(f"{shown(spellings)} read as {shown(dict.fromkeys(spellings.values()))}")
     values = Counter({text: count for text, count in counts.items() if text not in markers and not is_marker(text)})
     parts = find_parts(name, values)
+    if parts and parts[0].name.endswith("_day"):
+        notes.append("the dates have no year, so they are compared as if in 2000")
     if strays := refuted or _strays(values):
         notes.append(f"kept as text because of {shown(strays)}")
     return Reading(
