@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,9 @@ from tablellm.settings import read_toml
 _PACKAGE = Path(__file__).parent
 # A wheel carries prompts/ inside the package; a checkout has it alongside.
 BUILT_IN = _PACKAGE / "prompts" if (_PACKAGE / "prompts").is_dir() else _PACKAGE.parent / "prompts"
+# Unguessable, so that no cell or question can start a message of its own.
+_SECRET = secrets.token_hex(8)
+_ROLE_MARKER = re.compile(f"<{_SECRET}:(\\w+)>")
 
 
 class Templates:
@@ -24,17 +28,7 @@ class Templates:
         if folder is not None and not Path(folder).is_dir():
             raise SettingsError(f"The prompts folder {folder} does not exist.")
         self.folders = [Path(folder), BUILT_IN] if folder is not None else [BUILT_IN]
-        self._environment = SandboxedEnvironment(
-            loader=jinja2.FileSystemLoader(self.folders),
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        self._banks: dict[str, dict[str, Any]] = {}
-        # Unguessable, so that no cell or question can start a message of its own.
-        marker = secrets.token_hex(8)
-        self._environment.globals.update({role: f"<{marker}:{role}>" for role in ("system", "user", "assistant")})
-        self._role_marker = re.compile(f"<{marker}:(\\w+)>")
+        self._environment = _environment(tuple(folder.resolve() for folder in self.folders))
 
     def render(self, name: str, /, **variables: Any) -> tuple[Message, ...]:
         """Render `name`.j2 as a conversation. Text before the first marker is the user's."""
@@ -42,7 +36,7 @@ class Templates:
             text = self._environment.get_template(f"{name}.j2").render(variables)
         except jinja2.TemplateError as error:
             raise SettingsError(f"The prompt template {name}.j2 cannot be used: {error}") from error
-        pieces: list[Any] = ["user", *self._role_marker.split(text)]
+        pieces: list[Any] = ["user", *_ROLE_MARKER.split(text)]
         pairs = zip(pieces[::2], pieces[1::2], strict=True)
         return tuple(Message(role, content.strip()) for role, content in pairs if content.strip())
 
@@ -56,6 +50,20 @@ class Templates:
     def examples(self, name: str) -> dict[str, Any]:
         """The example bank examples/`name`.toml. A template without one has no examples."""
         file = f"examples/{name}.toml"
-        if name not in self._banks and any((folder / file).exists() for folder in self.folders):
-            self._banks[name] = read_toml(self.path(file))
-        return self._banks.get(name, {})
+        path = next((folder / file for folder in self.folders if (folder / file).exists()), None)
+        return _bank(path.resolve(), path.stat().st_mtime_ns) if path else {}
+
+
+# Compiling a template or parsing a bank takes longer than the rest of a question. Both notice a changed file.
+@lru_cache(maxsize=8)
+def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
+    environment = SandboxedEnvironment(
+        loader=jinja2.FileSystemLoader(folders), undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.globals.update({role: f"<{_SECRET}:{role}>" for role in ("system", "user", "assistant")})
+    return environment
+
+
+@lru_cache(maxsize=64)
+def _bank(path: Path, modified: int) -> dict[str, Any]:
+    return read_toml(path)

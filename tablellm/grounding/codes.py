@@ -1,7 +1,7 @@
 """Recognise a code or an abbreviation in a cell from its long form in the question, and the other way round."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from tablellm.grounding.mentions import Field
@@ -81,14 +81,14 @@ def _standard_for(codes: frozenset[str]) -> dict[tuple[str, ...], str]:
         for name in ("name", "common_name")
         if hasattr(country, name)
     ]
-    lists = [
+    lists: list[Callable[[], dict[str, str]]] = [
         lambda: {name.split(",")[0]: country.alpha_2 for name, country in countries},
         lambda: {name.split(",")[0]: country.alpha_3 for name, country in countries},
         lambda: {currency.name: currency.alpha_3 for currency in pycountry.currencies},
         lambda: {state.name: state.code[3:] for state in pycountry.subdivisions if state.country_code == "US"},
     ]
     for make in lists:
-        names: dict[str, str] = make()
+        names = make()
         if len(codes & set(names.values())) >= 0.9 * len(codes):
             return {stems(name): code for name, code in names.items()}
     return {}

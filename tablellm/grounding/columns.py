@@ -61,7 +61,7 @@ _GENERIC = frozenset(stems("name total number"))
 def column_mentions(
     question: str, words: list[Word], fields: list[Field], tables: list[Table]
 ) -> tuple[list[Mention], dict[Field, float]]:
-    """Return the stretches that name columns, and how well the whole question fits each. `tables` are those it names."""
+    """Return the stretches that name columns, and how well the question fits each. `tables` are those it names."""
     names = {field: _name_stems(field) for field in fields if not field.part_of}
     frequency = Counter(stem for name in names.values() for stem in name)
     readings = [_readings(word, frequency) for word in words]
@@ -118,7 +118,7 @@ def _readings(word: Word, known: Counter[str]) -> dict[str, float]:
         return {}
     readings = {stem: 0.6 for group in _RELATED if word.stem in group for stem in group if stem in known}
     if word.stem in known:
-        return {stem: 0.55 for stem in readings} | {word.stem: 1.0}
+        return dict.fromkeys(readings, 0.55) | {word.stem: 1.0}
     for stem in known if is_content(word) and word.stem.isalpha() else ():
         shorter, longer = sorted((stem, word.stem), key=len)
         is_misspelt = len(shorter) > 5 and OSA.distance(stem, word.stem, score_cutoff=1) <= 1

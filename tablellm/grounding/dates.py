@@ -4,15 +4,13 @@ import datetime
 import re
 from dataclasses import replace
 
+from tablellm.grounding.cues import CHANGE
 from tablellm.grounding.mentions import Field, Mention
 from tablellm.grounding.periods import Period, find_periods
 
 _RANGE_JOIN = re.compile(r" ?(?:-|–|to|through|until|till|(and))(?: the)?(?: end of)? ?", re.IGNORECASE)
 # "From March to April" is a span, unless the question is about the step from one to the other.
-_CHANGE = re.compile(
-    r"\b(chang|differ|gr[eo]w|r[io]se|increas|decreas|declin|drop|f[ae]ll|gain|los[et]\b|add|jump|improv|(go|went) (up|down))",
-    re.IGNORECASE,
-)
+_CHANGE = re.compile(rf"{CHANGE}|\b(differ|jump|improv)", re.IGNORECASE)
 _BOUND = re.compile(
     r"\b(on or before|on or after|before|prior to|after|since|until|up to|at least) (?:the )?(?:year )?$", re.IGNORECASE
 )

@@ -70,7 +70,9 @@ class _Slots:
                 if other not in paths:
                     paths[other] = paths[name] | {other: f" JOIN {aliases[other]} ON {on}"}
                     queue.append(other)
-        wanted = [m.fields[0].table for m in grounding.mentions if m.fields and m.sure] + grounding.named_tables
+        wanted = [m.fields[0].table for m in grounding.mentions if m.fields and m.sure]
+        if grounding.cues & {"each", "common", "negation", "threshold"}:  # these may count a table's rows
+            wanted += grounding.named_tables
         return {name: clause for table in wanted for name, clause in paths.get(table.name, {}).items()}
 
     def _qualifier(self, field: Field) -> str:

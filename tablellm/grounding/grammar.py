@@ -15,18 +15,22 @@ _SELECT = r"""
 root ::= query
 query ::= select ((" UNION " | " INTERSECT " | " EXCEPT ") select)?
 select ::= "SELECT " "DISTINCT "? ("*" | sum (", " sum){0,7}) (" FROM " source clauses)?
-clauses ::= (" WHERE " condition)? (" GROUP BY " sum (", " sum){0,2} (" HAVING " condition)?)? order? (" LIMIT " digits)?
+clauses ::= (" WHERE " condition)? group? order? (" LIMIT " digits)?
+group ::= " GROUP BY " sum (", " sum){0,2} (" HAVING " condition)?
 order ::= " ORDER BY " sum (" ASC" | " DESC")? (", " sum (" ASC" | " DESC")?)?
 sum ::= term ((" + " | " - " | " * " | " / ") term){0,5}
 term ::= column | number | aggregate | call | choice | "(" sum ")" | "(" query ")"
 aggregate ::= (count | measure sum ")") (" FILTER (WHERE " condition ")")?
 count ::= "COUNT(" ("*" | "DISTINCT "? sum) ")"
 measure ::= "SUM(" | "AVG(" | "MIN(" | "MAX(" | "MEDIAN("
-call ::= ("ABS(" | "LENGTH(" | "year(" | "month(" | "day(" | "hour(" | "date(" | "dayname(") sum ")" | "strftime(" sum ", " string ")"
+call ::= function sum ")" | "strftime(" sum ", " string ")"
+function ::= "ABS(" | "LENGTH(" | "year(" | "month(" | "day(" | "hour(" | "date(" | "dayname("
 choice ::= "CASE WHEN " condition " THEN " (sum | string) " ELSE " (sum | string) " END"
 condition ::= test ((" AND " | " OR ") test){0,5}
-test ::= "NOT "? ("(" condition ")" | text-test | column (" IS NULL" | " IS NOT NULL") | sum among query ")" | other-test)
-other-test ::= left (compare (sum | string | "true" | "false") | " BETWEEN " (sum | string) " AND " (sum | string) | among list)
+test ::= "NOT "? ("(" condition ")" | text-test | column nullness | sum among query ")" | other-test)
+other-test ::= left (compare (operand | "true" | "false") | " BETWEEN " operand " AND " operand | among list)
+operand ::= sum | string
+nullness ::= " IS NULL" | " IS NOT NULL"
 left ::= (other-column | aggregate | call | "(" sum ")" | "(" query ")") ((" + " | " - " | " * " | " / ") term){0,3}
 list ::= (string | term) (", " (string | term)){0,9} ")"
 compare ::= " = " | " != " | " > " | " < " | " >= " | " <= "
@@ -59,7 +63,7 @@ def select_grammar(grounding: Grounding, detail: int = 0) -> str:
         value = f"value-{index}"
         rules.append(f"{value} ::= {_any_of(literals) if literals else 'string'}")
         tests.append(f'({_any_of(names)}) (equal {value} | among {value} (", " {value}){{0,9}} ")")')
-    joins = ' (" JOIN " table " ON " column " = " column){0,3}' if len(tables) > 1 else ""
+    joins = ' (" JOIN " table " ON " column " = " column){0,4}' if len(tables) > 1 else ""
     return "\n".join(
         [
             _SELECT.strip(),

@@ -10,8 +10,9 @@ _SMALL = """zero one two three four five six seven eight nine ten eleven twelve 
     seventeen eighteen nineteen twenty"""
 _NAMES = {name: value for value, name in enumerate(_SMALL.split())} | {"negative": 0, "positive": 0}
 _SCALES = {"hundred": 2, "k": 3, "thousand": 3, "million": 6, "bn": 9, "billion": 9, "trillion": 12}
+_DIGITS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d*\.?\d+"
 _NUMBER = re.compile(
-    rf"(?<![\w.:/])(?<!\w-)(\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?|\d*\.?\d+|{'|'.join(_NAMES)}|a(?= (?:m|b)illion| thousand))"
+    rf"(?<![\w.:/])(?<!\w-)({_DIGITS}|{'|'.join(_NAMES)}|a(?= [mb]illion| thousand))"
     rf"(?: ?({'|'.join(_SCALES)}))?(?![\w/]|[.:]\d)",
     re.IGNORECASE,
 )

@@ -120,7 +120,8 @@ class Grounding:
             target = next((table for table in self.tables if table.name == key.table), None)
             if target and field.name in key.columns:
                 reference = key.references[key.columns.index(field.name)]
-                return f"{line} references {self.table_aliases[target.name]}.{column_aliases(target).get(reference, reference)}"
+                alias = column_aliases(target).get(reference, reference)
+                return f"{line} references {self.table_aliases[target.name]}.{alias}"
         samples = _samples(field, level) if self.with_values and field.values and level.samples else ""
         return f"{line}: {samples}" if samples else line
 
@@ -148,11 +149,11 @@ def ground(tables: Mapping[str, Table], question: str, *, with_values: bool) -> 
 
 def _fields(table: Table) -> list[Field]:
     aliases = column_aliases(table)
-    return [
-        Field(table, item.name, aliases[item.name], item.type, None if item is column else column.name)
-        for column in table.columns
-        for item in (column, *column.parts)
-    ]
+    fields = []
+    for column in table.columns:
+        fields.append(Field(table, column.name, aliases[column.name], column.type))
+        fields += [Field(table, part.name, aliases[part.name], part.type, column.name) for part in column.parts]
+    return fields
 
 
 def _without_overlaps(

@@ -46,17 +46,20 @@ def value_mentions(
         return -content - 0.9 * max(match.share for match in groups[span]), span[0] - span[1]
 
     mentions: list[Mention] = []
+    loose = []
     for span in sorted(groups, key=rank):
         mention = _mention(question, words, groups[span], columns)
         if mention and not any(mention.overlaps(other) for other in mentions):
             mentions.append(mention)
+            if not mention.sure and all(match.share < 1 for match in groups[span]):
+                loose.append(mention)
 
     def is_stray(mention: Mention) -> bool:
         """Beside a sure match, a loose one on the same column or on the thing counted is likely chance."""
         is_counted = question[: mention.start].lower().endswith(("many ", "many more ", "number of ", "most "))
         return any(other.sure and (is_counted or other.fields[0] is mention.fields[0]) for other in mentions)
 
-    return [mention for mention in mentions if mention.sure or not is_stray(mention)]
+    return [mention for mention in mentions if mention not in loose or not is_stray(mention)]
 
 
 def _matches(question: str, words: list[Word], fields: list[Field], named: set[int]) -> list[_Match]:

@@ -14,17 +14,17 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|(?<!s)s)$")
 _GLUE = """
     a about all also an and any are as at be been being by can could did do does each ever every for from get give got
     had has have he her here his how i if in into is it its just me my no not of on only or our out per please s she
-    so t tell than that the their them then there these they this those through to up us was we were what whats when where which
-    while who whom whose why will with would yes you your
+    so t tell than that the their them then there these they this those through to up us was we were what whats when
+    where which while who whom whose why will with would yes you your
 """
 # Words that shape the query. Alone they name no cell, though "Total" or "First" may well be one.
 _OPERATIONS = """
-    above after altogether amount average before below best between biggest bottom combined compared count data difference
-    different distinct earliest exactly fewer fewest find first greater greatest highest included larger largest last
-    latest least less list listed longer longest lowest many maximum mean median minimum more most much name next number
-    order other over overall percent percentage previous same share shortest show smallest sum table time times top total
-    under unique value worst chart one two three four five ten day week month year
-    common frequent popular often recent recently row record entry
+    above after altogether amount average before below best between biggest both bottom chart combined common compared
+    count data day difference different distinct earliest entry exactly fewer fewest find first five four frequent
+    greater greatest highest included larger largest last latest least less list listed longer longest lowest many
+    maximum mean median minimum month more most much name next number often one order other over overall percent
+    percentage popular previous recent recently record row same share shortest show smallest sum table ten three time
+    times top total two under unique value week worst year
 """
 
 

@@ -49,7 +49,7 @@ def ask(run: Run) -> Answer:
         return Answer(run.question, "unanswerable", notes=[f"The model says: {reason}"])
     candidates = _try(run, prompt, replies)
     if run.model.abilities.beams and not _is_settled(run, _best(candidates)):
-        others = run.generate("explore", prompt.messages(), n=run.setting("auto", "candidates", 5), **prompt.sampling)
+        others = run.generate("explore", prompt.messages(), n=run.setting("auto", "candidates", 4), **prompt.sampling)
         candidates += _try(run, prompt, others, candidates)
     if run.model.abilities.small:
         candidates += _try(run, prompt, _without_unasked_filters(prompt, candidates), candidates)

@@ -203,6 +203,8 @@ def _operations_match(case: _Case) -> Iterator[Problem]:
         yield Problem("The question asks for different values, but the query keeps repeats.", FAINT)
     if lacks("negation", "not neq except is boolean") and not _YES_OR_NO & set(map(name_key, case.literals)):
         yield Problem("The question holds a negation, but the query has none.", FAINT)
+    if "both" in case.cues and case.has(exp.In, exp.Or) and not present & {"intersect", "having", "count", "sum"}:
+        yield Problem("The question asks for both, but the query takes either.", FAINT)
     if case.has(exp.Avg) and not case.cues & {"average", "percent"}:
         yield Problem("The query takes an average, which the question does not ask for.", FAINT)
 

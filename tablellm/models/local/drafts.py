@@ -1,4 +1,4 @@
-"""Guess a reply's next tokens from text that already holds its last few. Guesses are checked, so they cost only time."""
+"""Guess a reply's next tokens from text that already holds its last few. A wrong guess costs only time."""
 
 from collections.abc import Sequence
 

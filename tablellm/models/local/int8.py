@@ -51,7 +51,7 @@ def quantize(weight: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
 
 
 class Int8Linear:
-    """oneDNN's matrix product is fast only with VNNI; elsewhere its 1x1 convolution does the same job 5 times faster."""
+    """oneDNN's matrix product is fast only with VNNI; elsewhere its 1x1 convolution does the same job faster."""
 
     def __init__(self, weight: torch.Tensor, scale: torch.Tensor) -> None:
         self._scale = scale
@@ -78,4 +78,5 @@ class Int8Linear:
             image = data.view(1, 1, *data.shape).permute(0, 3, 1, 2)
             product = torch.ops.onednn.qconv_pointwise(image, *operands, [1, 1], [0, 0], [1, 1], 1, *output)
             product = product.permute(0, 2, 3, 1).reshape(len(rows), -1)
-        return product.mul_(scale)
+        product *= scale
+        return product

@@ -1,4 +1,4 @@
-"""`local:NAME`: a chat model in this process, on the tuned CPU path where that covers it and the plain one otherwise."""
+"""`local:NAME`: a chat model in this process, on the tuned CPU path if that covers it, else the plain one."""
 
 import threading
 import time

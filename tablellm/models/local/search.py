@@ -18,8 +18,8 @@ from tablellm.models.local.network import Memory, Network
 from tablellm.models.local.text import cut_at_stop
 
 _FAINTEST_FORK = math.log(0.06)  # against the likeliest token at the same place
+_HOPELESS = 5.0  # a departure this far below the greedy reply's log-probability is abandoned
 _FORKS_A_TOKEN = 3
-_FORKS_AT_ONCE = 4
 _DRAFTED_A_STEP = 8
 
 
@@ -29,7 +29,7 @@ class _Branch:
     tokens: list[int] = field(default_factory=list)
     slots: list[int] = field(default_factory=list)  # where in memory the tokens that were read are
     logprob: float = 0.0
-    regret: float = 0.0  # log-probability given up by leaving the greedy path
+    is_fork: bool = False  # it left the greedy path at one token
     copies: int = 1  # samples that have agreed so far
 
 
@@ -51,19 +51,16 @@ class Search:
     def run(self, scores: torch.Tensor, constraint: Constraint) -> list[Completion]:
         """Sample `n` replies; or, at temperature 0, take the greedy one and then its likeliest departures."""
         root = _Branch(constraint, copies=self.request.n if self.request.temperature else 1)
-        live = self._advance(root, scores, [], [])
-        while True:
-            while live:
-                live = self._step(live)
-            wanted = min(self.request.n - len(self.completions), _FORKS_AT_ONCE)
-            if wanted <= 0 or not self._forks:
-                return self.completions
-            self._forks.sort(key=lambda fork: fork[3])
-            taken, self._forks = self._forks[:wanted], self._forks[wanted:]
-            forked = [
-                self._extend(replace(branch, regret=regret), token, logprob) for branch, token, logprob, regret in taken
-            ]
-            live = [branch for branch in forked if branch]
+        self._finish(self._advance(root, scores, [], []))
+        wanted = self.request.n - len(self.completions)
+        forks = sorted(self._forks, key=lambda fork: fork[3])[:wanted]
+        forked = (self._extend(replace(branch, is_fork=True), token, logprob) for branch, token, logprob, _ in forks)
+        self._finish([branch for branch in forked if branch])
+        return self.completions
+
+    def _finish(self, live: list[_Branch]) -> None:
+        while live:
+            live = self._step(live)
 
     def _step(self, live: list[_Branch]) -> list[_Branch]:
         prompt_length, first = len(self.memory.prompt), self.memory.used
@@ -109,10 +106,10 @@ class Search:
         if self.request.temperature:
             weights = (allowed / self.request.temperature).softmax(-1)
             return Counter(torch.multinomial(weights, branch.copies, True, generator=self._random).tolist())
-        best = allowed.topk(1 + _FORKS_A_TOKEN if self.request.n > 1 else 1)
+        best = allowed.topk(1 + _FORKS_A_TOKEN if self.request.n > 1 and not branch.is_fork else 1)
         (top, *others), (token, *other_tokens) = best.values.tolist(), best.indices.tolist()
         for logprob, other in zip(others, other_tokens, strict=True):
-            if (regret := branch.regret + top - logprob) < -_FAINTEST_FORK:
+            if (regret := top - logprob) < -_FAINTEST_FORK:
                 self._forks.append((branch, other, logprob, regret))
         return {token: 1}
 
@@ -122,6 +119,8 @@ class Search:
         tokens = [*branch.tokens, token]
         constraint = branch.constraint if ended else branch.constraint.after([token])
         branch = replace(branch, tokens=tokens, constraint=constraint, logprob=branch.logprob + logprob)
+        if branch.is_fork and branch.logprob < (self.completions[0].logprob or 0.0) - _HOPELESS:
+            return None
         text, stopped = cut_at_stop(self.decode(tokens[:-1] if ended else tokens), self.request.stop)
         whole = ended or stopped or constraint.is_complete
         if not whole and len(tokens) < self.request.max_tokens:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from functools import cached_property
-from os.path import commonprefix
+from itertools import takewhile
 
 import llguidance
 import torch
@@ -61,7 +61,8 @@ class TunedRunner:
 
         def shared(memory: Memory) -> int:
             # The last token is always read again, for its scores.
-            return len(commonprefix([memory.prompt, prompt[:-1]])) if self._shortcuts else 0
+            pairs = zip(memory.prompt, prompt[:-1], strict=False)
+            return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs))) if self._shortcuts else 0
 
         best = max(self._memories, key=shared, default=None)
         if best is None or shared(best) < _SAME_INSTRUCTIONS:
