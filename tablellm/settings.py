@@ -15,6 +15,7 @@ from tablellm.paths import config_file
 DEFAULT_MODEL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 CONFIG_FORMAT = 1
 _PATHS = ("prompts", "glossary", "examples")  # in the config file, relative to it
+_SECRETS = {"api_key": "TABLELLM_API_KEY", "hf_token": "HF_TOKEN"}
 _PRESETS = Path(__file__).parent / "strategies"
 
 
@@ -73,8 +74,9 @@ def _choose_model(
         found = {"model": entry.pop("model"), "base_url": options.get("base_url") or own_url}
         layers[0] = entry
     merged = {key: value for layer in layers for key, value in _table(layer or {}, "model_options").items()}
-    if "api_key" in merged or "api_key" in chosen:
-        raise SettingsError("Settings are recorded, so they take no key. Set TABLELLM_API_KEY, or see api_key_env.")
+    for secret, variable in _SECRETS.items():
+        if secret in merged or secret in chosen:
+            raise SettingsError(f"Settings are recorded, so they take no key. Set {variable} instead of {secret}.")
     return found | {"model_options": merged}
 
 

@@ -2,10 +2,10 @@
 
 import argparse
 import json
+from dataclasses import fields
 from typing import Any
 
-_SETTINGS = ("model", "base_url", "strategy", "stages", "prompts", "glossary", "examples")
-_SETTINGS += ("prompt_tokens", "token_cap", "schema_only", "cache")
+from tablellm.settings import Settings
 
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,10 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def model_settings(args: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(args, name) for name in _SETTINGS} | {"model_options": dict(args.model_option or ()) or None}
+    names = [setting.name for setting in fields(Settings) if setting.name not in ("model_options", "max_rows")]
+    return {name: getattr(args, name, None) for name in names} | {
+        "model_options": dict(args.model_option or ()) or None
+    }
 
 
 def parse_option(text: str) -> tuple[str, Any]:

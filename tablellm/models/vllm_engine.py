@@ -59,7 +59,7 @@ class VLLMModel(Model):
         return {
             "name": self.name,
             "weights": getattr(self._config, "_commit_hash", None) or [path.stat().st_mtime_ns for path in files],
-            "engine": {name: value for name, value in self._engine_options.items() if name != "hf_token"},
+            "engine": self._engine_options,
             "reasoning_tokens": self._options.reasoning_tokens,
             "chat_template_kwargs": dict(self._options.chat_template_kwargs),
         }
@@ -109,10 +109,7 @@ class VLLMModel(Model):
             import transformers
 
             return getattr(transformers, reader).from_pretrained(
-                source,
-                revision=given("revision"),
-                token=given("hf_token"),
-                trust_remote_code=given("trust_remote_code", False),
+                source, revision=given("revision"), trust_remote_code=given("trust_remote_code", False)
             )
         except (ImportError, OSError, ValueError):
             return None

@@ -65,6 +65,13 @@ def test_a_grammar_is_tried_once_then_sent_in_the_servers_field(serve, pages, se
     assert sent.items() <= server.bodies[-1].items()
 
 
+def test_one_grammar_that_is_refused_does_not_cost_the_others(serve):
+    server = serve("zq7", error(400, "Invalid grammar specification."), "Hi", pages=VLLM)
+    model = connect(server)
+    assert texts(model, grammar="root ::= (") + texts(model, grammar=GRAMMAR) == ["Hi", "Hi"]
+    assert ["structured_outputs" in body for body in server.bodies] == [True, True, False, True]
+
+
 def test_a_grammar_that_is_ignored_is_given_up(serve):
     server = serve("Hello!", pages=VLLM)
     model = connect(server)

@@ -32,6 +32,7 @@ def echo(body):
     [
         error(429),
         error(429, "You exceeded your current quota, please check your plan.", status_text="RESOURCE_EXHAUSTED"),
+        error(429, "Too many tokens, please wait."),
         error(500),
         error(503, "Loading model"),
         error(529, "Overloaded"),

@@ -1,7 +1,6 @@
 """Write requests the way one served model takes them, and learn from those that it refuses."""
 
 from dataclasses import asdict
-from functools import reduce
 from typing import Any
 
 from tablellm.models.base import Request, without_system
@@ -41,7 +40,7 @@ class Dialect:
         if self.reasons is False and (stops := [stop for stop in request.stop if stop.strip()]):
             optional["stop"] = stops[:4]  # OpenAI's limit; Anthropic takes no blank ones. We cut at them all.
         if request.grammar and service.grammar_field:
-            optional |= reduce(lambda inner, name: {name: inner}, service.grammar_field[::-1], request.grammar)
+            optional |= _nested(service.grammar_field, request.grammar)
         refused = self.refused | {"top_logprobs"} if "logprobs" in self.refused else self.refused
         field = _LENGTH_FIELDS[service.length_field] if service.length_field in refused else service.length_field
         messages = without_system(request.messages) if "system" in refused else request.messages
@@ -69,6 +68,10 @@ class Dialect:
         if self._memory is not None and lessons != self._saved:
             self._saved = lessons
             self._memory.set(self._key, lessons, _REMEMBERED_SECONDS)
+
+
+def _nested(path: tuple[str, ...], value: str) -> Any:
+    return {path[0]: _nested(path[1:], value)} if path else value
 
 
 def is_too_long(rejected: Rejected) -> bool:

@@ -10,7 +10,7 @@ import httpx2
 _LONGEST_MESSAGE = 400
 _OVERFLOW = re.compile(
     r"context[ _](length|size|window)|maximum model length|(prompt|input) is too long|input token count.*exceeds"
-    r"|request too large|too many (input )?tokens|input tokens exceed",
+    r"|too many (input )?tokens|input tokens exceed",
     re.IGNORECASE,
 )
 _CONTEXT_SIZE = re.compile(r"(?:context length (?:is|of)(?: only)?|context size \(|tokens >) ?(\d+)")
@@ -34,6 +34,8 @@ class Failure:
 
     @property
     def is_overflow(self) -> bool:
+        if self.status == 429:  # other talk of tokens in a 429 is about the rate
+            return "request too large" in self.message.lower()
         return self.status == 413 or bool(_OVERFLOW.search(self.raw))
 
     @property

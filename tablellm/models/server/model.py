@@ -162,7 +162,10 @@ class ServerModel(Model):
             return {"model": self._served_name, **self._dialect.write(request, first_sample, length), **extra}
 
         def adapt(rejected: Rejected) -> bool:
-            nonlocal room
+            nonlocal request, room
+            if request.grammar and any(map(rejected.failure.blames, ("grammar", *self._service.grammar_field))):
+                request = replace(request, grammar=None)  # the fault may be this grammar's alone
+                return True
             if self._dialect.learn(rejected, set(extra)):
                 return True
             had_room, room = room > 0, room // 3 if room >= 3 * _LEAST_ROOM else 0

@@ -57,7 +57,7 @@ def tokens_read_if_cut(reply: dict[str, Any], prompt: str, known_to_cut: bool) -
     """A server that cut the prompt reports fewer tokens than any tokenizer could make of it."""
     read = _count(reply, "usage", "prompt_tokens")
     # Gateways also miscount, so from other servers only a count the size of a context window is believed.
-    is_window = read > 240 and any((read + 8) % step <= 16 for step in (256, 500))
+    is_window = any(read > step - 8 and (read + 8) % step <= 16 for step in (512, 2_000))
     if read and (known_to_cut or is_window):
         fewest = len(_PIECES.findall(prompt)) * 0.8
         if read < (fewest if known_to_cut else min(fewest, len(prompt) / 4.2)):
