@@ -11,11 +11,12 @@ from tablellm.paths import cache_folder
 _PARTS = {
     "replies": "models' replies, which can quote your data",
     "servers": "what was learned about servers",
+    "indexes": "the words of the tables in folders that find has searched",
     "weights": "local models prepared for this processor",
     "benchmarks": "downloaded benchmarks",
     "runs": "evaluation runs made without --out, which can quote your data",
 }
-_QUICK_TO_REBUILD = ("replies", "servers")
+_QUICK_TO_REBUILD = ("replies", "servers", "indexes")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
