@@ -14,6 +14,7 @@ _PARTS = {
     "indexes": "the words of the tables in folders that find has searched",
     "weights": "local models prepared for this processor",
     "benchmarks": "downloaded benchmarks",
+    "history": "what you typed in chat",
     "runs": "evaluation runs made without --out, which can quote your data",
 }
 _QUICK_TO_REBUILD = ("replies", "servers", "indexes")
@@ -21,7 +22,7 @@ _QUICK_TO_REBUILD = ("replies", "servers", "indexes")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", choices=("show", "clear"), default="show")
-    parser.add_argument("--all", action="store_true", help="also clear prepared weights, benchmarks and runs")
+    parser.add_argument("--all", action="store_true", help="also clear prepared weights, benchmarks, history and runs")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
