@@ -6,6 +6,7 @@ from typing import Any
 
 from tablellm.cli.files import add_file_arguments, load_files
 from tablellm.cli.render import console, plain, print_json, print_rows, show_cell
+from tablellm.tables.links import InferredKey
 from tablellm.tables.table import Column, Table
 
 _LISTED_ROWS = 20
@@ -24,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
         if args.json:
             print_json(_table_json(table))
         else:
-            _print_table(table)
+            print_table(table)
     return 0
 
 
@@ -39,7 +40,7 @@ def _table_json(table: Table) -> dict[str, Any]:
     return described
 
 
-def _print_table(table: Table) -> None:
+def print_table(table: Table) -> None:
     out = console()
     size = f"{_counted(table.row_count, 'row')}, {_counted(len(table.columns), 'column')}"
     origin = f"{table.source}; beside {table.derived_from}" if table.derived_from else table.source
@@ -64,7 +65,8 @@ def _findings(table: Table) -> Iterator[tuple[str, str]]:
     if table.primary_key:
         yield "Key", ", ".join(table.primary_key)
     for key in table.foreign_keys:
-        yield "Link", f"{', '.join(key.columns)} to {key.table} ({', '.join(key.references)})"
+        basis = f", {key.basis}" if isinstance(key, InferredKey) else ""
+        yield "Link", f"{', '.join(key.columns)} to {key.table} ({', '.join(key.references)}){basis}"
     for column in table.columns:
         if column.parts:
             yield "Parts", f'"{column.name}" also gives {", ".join(part.name for part in column.parts)}.'

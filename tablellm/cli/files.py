@@ -3,6 +3,7 @@
 import argparse
 import re
 from dataclasses import fields
+from typing import Any
 
 from tablellm.database import Database
 from tablellm.engines.base import Limits
@@ -32,10 +33,15 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def load_files(paths: list[str], args: argparse.Namespace) -> Database:
+def read_arguments(args: argparse.Namespace) -> tuple[Limits, dict[str, Any]]:
     options = {option.name: getattr(args, option.name) for option in fields(ReadOptions)}
     options["types"] = dict(args.types or ())
-    db = Database(Limits(seconds=args.timeout, memory=args.memory))
+    return Limits(seconds=args.timeout, memory=args.memory), options
+
+
+def load_files(paths: list[str], args: argparse.Namespace) -> Database:
+    limits, options = read_arguments(args)
+    db = Database(limits)
     for path in dict.fromkeys(paths):
         db.add(path, **options)
     for name in options["types"]:

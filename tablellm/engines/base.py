@@ -19,12 +19,16 @@ class Result:
     rows: list[Row]
     truncated: bool = False
 
+    @classmethod
+    def cut(cls, columns: list[str], rows: list[Row], max_rows: int | None) -> "Result":
+        return cls(columns, rows[:max_rows], max_rows is not None and len(rows) > max_rows)
+
 
 class Engine(Protocol):
     dialect: str  # as sqlglot names it
 
     def query(self, sql: str, max_rows: int | None = None, seconds: float | None = None) -> Result:
-        """Run one read-only query, or raise `QueryError`. `seconds` replaces the engine's time limit."""
+        """Run one read-only query in DuckDB's SQL, or raise `QueryError`. `seconds` replaces the engine's time limit."""
 
     def interrupt(self) -> None:
         """Stop every running query. Any thread may call this."""

@@ -3,20 +3,17 @@
 import shutil
 import tempfile
 import threading
-import time
 import weakref
-from collections.abc import Iterator
-from concurrent.futures import Future, wait
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
 
 from tablellm.engines.base import Limits, Result, quote_text
+from tablellm.engines.deadline import Outcome, within
 from tablellm.engines.duckdb_guard import guard
 from tablellm.errors import QueryError, QueryStopped
-
-_POLL_SECONDS = 0.1
 
 
 class DuckDBEngine:
@@ -45,58 +42,47 @@ class DuckDBEngine:
         self._files.append(str(path))
 
     def query(self, sql: str, max_rows: int | None = None, seconds: float | None = None) -> Result:
-        with self._lock:
-            tables = self._lock_down()
-            cursor = self._connection.cursor()
-            self._running.add(cursor)
-        outcome: Future[Result] = Future()
-        # On its own thread, so that the limit and Ctrl-C hold even while DuckDB ignores an interrupt.
-        threading.Thread(target=self._execute, args=(cursor, sql, tables, max_rows, outcome), daemon=True).start()
-        seconds = self.limits.seconds if seconds is None else seconds
-        deadline = time.monotonic() + seconds
-        try:
-            while not wait([outcome], _POLL_SECONDS).done:
-                if time.monotonic() > deadline:
-                    raise QueryStopped(f"The query was stopped after {seconds:g} s.")
-            return outcome.result()
-        finally:
-            self._stop(cursor, outcome)
+        def fetch(cursor: duckdb.DuckDBPyConnection) -> Result:
+            cursor.execute(sql)
+            columns = [_label(column[0]) for column in cursor.description]
+            return Result.cut(
+                columns, cursor.fetchall() if max_rows is None else cursor.fetchmany(max_rows + 1), max_rows
+            )
+
+        return self._guarded(sql, fetch, self.limits.seconds if seconds is None else seconds)
+
+    def bind(self, sql: str) -> list[tuple[str, str]]:
+        """Check a query without running it, and give the name and the type of each of its columns."""
+
+        def describe(cursor: duckdb.DuckDBPyConnection) -> list[tuple[str, str]]:
+            relation = cursor.sql(sql)
+            return [(_label(name), kind.id) for name, kind in zip(relation.columns, relation.types, strict=True)]
+
+        return self._guarded(sql, describe, self.limits.seconds)
 
     def interrupt(self) -> None:
         for cursor in list(self._running):
             cursor.interrupt()
 
-    def _execute(
-        self,
-        cursor: duckdb.DuckDBPyConnection,
-        sql: str,
-        tables: frozenset[str],
-        max_rows: int | None,
-        outcome: Future[Result],
-    ) -> None:
-        try:
-            guard(cursor, sql, tables)
-            cursor.execute(sql)
-            columns = [column[0].replace("count_star()", "count(*)") for column in cursor.description]
-            rows = cursor.fetchall() if max_rows is None else cursor.fetchmany(max_rows + 1)
-            truncated = max_rows is not None and len(rows) > max_rows
-            outcome.set_result(Result(columns, rows[:max_rows], truncated))
-        except duckdb.OutOfMemoryException:
-            outcome.set_exception(QueryStopped(f"The query was stopped at the memory limit of {self.limits.memory}."))
-        except (duckdb.Error, RecursionError, OverflowError, UnicodeError) as error:
-            outcome.set_exception(QueryError(str(error).split("\n\nLINE")[0].strip()))
-        except BaseException as error:
-            outcome.set_exception(error)
+    def _guarded(self, sql: str, use: Callable[[duckdb.DuckDBPyConnection], Outcome], seconds: float) -> Outcome:
+        with self._lock:
+            tables = self._lock_down()
+            cursor = self._connection.cursor()
+            self._running.add(cursor)
 
-    def _stop(self, cursor: duckdb.DuckDBPyConnection, outcome: Future[Result]) -> None:
-        self._running.discard(cursor)
-        # An interrupt that lands between two statements is lost, so send it until it takes.
-        for _ in range(20):
-            if outcome.done():
-                cursor.close()
-                return
-            cursor.interrupt()
-            wait([outcome], _POLL_SECONDS)
+        def work() -> Outcome:
+            try:
+                guard(cursor, sql, tables)
+                return use(cursor)
+            except duckdb.OutOfMemoryException:
+                raise QueryStopped(f"The query was stopped at the memory limit of {self.limits.memory}.") from None
+            except (duckdb.Error, RecursionError, OverflowError, UnicodeError) as error:
+                raise QueryError(str(error).split("\n\nLINE")[0].strip()) from None
+
+        try:
+            return within(seconds, work, cursor.interrupt)
+        finally:
+            self._running.discard(cursor)  # the last reference to it closes it
 
     def _connect(self) -> duckdb.DuckDBPyConnection:
         return duckdb.connect(
@@ -130,3 +116,7 @@ class DuckDBEngine:
         connection.execute(f"{attach}; COPY FROM DATABASE transfer TO memory; DETACH transfer")
         transfer.unlink()
         self._connection, self._tables = connection, None
+
+
+def _label(column: str) -> str:
+    return column.replace("count_star()", "count(*)")

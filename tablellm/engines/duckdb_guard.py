@@ -6,6 +6,7 @@ behind it would stop file access too, but not writes to tables.
 
 import json
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import Any
 
 import duckdb
@@ -19,6 +20,7 @@ _STATE_FUNCTIONS = {
     *("current_setting", "getenv", "getvariable", "nextval", "setval", "currval", "setseed", "write_log"),
     *("sleep_ms", "json_serialize_plan"),
 }
+_LISTED_TABLES = 20
 _CATALOG_PREFIXES = ("duckdb_", "pg_", "sqlite_", "pragma_")
 
 # These build a value of any size outside the memory limit, and ignore an interrupt meanwhile.
@@ -99,7 +101,9 @@ def _check_table(node: dict[str, Any], tables: frozenset[str], local_names: set[
     # A CTE's name is in scope for only part of a query; elsewhere it must not fall through to the catalog.
     is_local = name in local_names and not name.startswith(_CATALOG_PREFIXES)
     if not in_our_schema or not (name in tables or is_local):
-        raise QueryRefused(f"There is no table {node['table_name']!r}. The tables are: {', '.join(sorted(tables))}.")
+        label = "The tables are" if len(tables) <= _LISTED_TABLES else "The nearest names are"
+        listed = sorted(get_close_matches(name, tables, _LISTED_TABLES, cutoff=0))
+        raise QueryRefused(f"There is no table {node['table_name']!r}. {label}: {', '.join(listed)}.")
 
 
 def _checked_function(node: dict[str, Any]) -> str:

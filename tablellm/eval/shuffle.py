@@ -4,6 +4,7 @@ import random
 import re
 
 from tablellm.database import Database
+from tablellm.engines.duckdb_engine import DuckDBEngine
 from tablellm.engines.base import quote_name
 
 _ORDER_WORDS = re.compile(
@@ -21,6 +22,7 @@ def mentions_row_order(question: str) -> bool:
 
 def shuffle_tables(db: Database, seed: str) -> None:
     """Permute each table's rows and columns after loading, so that headers, types and totals are read as usual."""
+    assert isinstance(db.engine, DuckDBEngine)  # benchmarks are files
     with db.engine.loading() as connection:
         views = {name for (name,) in connection.execute("SELECT view_name FROM duckdb_views()").fetchall()}
         # Copy them all before replacing any, since a view may read another table.

@@ -11,6 +11,7 @@ from tablellm.grounding.cues import find_cues
 from tablellm.grounding.dates import date_mentions
 from tablellm.grounding.mentions import Field, Mention
 from tablellm.grounding.numbers import number_mentions, with_equalities
+from tablellm.grounding.shortlist import shortlist
 from tablellm.grounding.tables import name_share, rank_tables
 from tablellm.grounding.values import value_mentions
 from tablellm.grounding.words import split
@@ -52,6 +53,12 @@ class Grounding:
     with_values: bool
     cues: frozenset[str]
     named_tables: list[Table]
+    is_searched: bool = False  # its tables are a shortlist, in the order of the search
+
+    def narrowed(self, tables: list[Table]) -> "Grounding":
+        """Grounded afresh in fewer tables, so that no hint names one that is left out."""
+        again = _ground({table.name: table for table in tables}, self.question, self.with_values, self.is_searched)
+        return replace(again, table_aliases=self.table_aliases)
 
     def text_of(self, mention: Mention) -> str:
         return self.question[mention.start : mention.end]
@@ -126,7 +133,14 @@ class Grounding:
         return f"{line}: {samples}" if samples else line
 
 
-def ground(tables: Mapping[str, Table], question: str, *, with_values: bool) -> Grounding:
+def ground(tables: Mapping[str, Table], question: str, *, with_values: bool, context: str = "") -> Grounding:
+    """Among many tables, only those are looked at that a search finds for the question and its `context`."""
+    chosen = shortlist(tables, f"{question} {context}", with_values=with_values)
+    grounding = _ground(chosen or tables, question, with_values, is_searched=bool(chosen))
+    return replace(grounding, table_aliases=plain_names(list(tables)))
+
+
+def _ground(tables: Mapping[str, Table], question: str, with_values: bool, is_searched: bool) -> Grounding:
     words = split(question)
     fields = [field for table in tables.values() for field in _fields(table)]
     named = [table for table in tables.values() if len(tables) > 1 and name_share(table, words) == 1]
@@ -137,14 +151,15 @@ def ground(tables: Mapping[str, Table], question: str, *, with_values: bool) -> 
     ranked = rank_tables(list(tables.values()), words, columns + values)
     if len(ranked) < len(tables):  # a side table that was left out must not claim the question's words
         kept = {name: table for name, table in tables.items() if table in ranked}
-        return replace(ground(kept, question, with_values=with_values), table_aliases=plain_names(list(tables)))
+        return _ground(kept, question, with_values, is_searched)
+    ranked = list(tables.values()) if is_searched else ranked
     likeliest = sorted(fields, key=lambda field: (-round(scores.get(field, 0), 1), ranked.index(field.table)))
     mentions = _without_overlaps(
         values, date_mentions(question, likeliest, with_values), columns, number_mentions(question)
     )
     mentions = with_equalities(question, [mention.preferring(ranked) for mention in mentions])
     cues = find_cues(question, mentions)
-    return Grounding(question, ranked, plain_names(list(tables)), fields, scores, mentions, with_values, cues, named)
+    return Grounding(question, ranked, {}, fields, scores, mentions, with_values, cues, named, is_searched)
 
 
 def _fields(table: Table) -> list[Field]:

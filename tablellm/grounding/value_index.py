@@ -2,13 +2,16 @@
 
 import threading
 from collections import defaultdict
+from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from tablellm.engines.base import quote_name, quote_text
-from tablellm.grounding.words import Word, stems
+from tablellm.errors import QueryError
+from tablellm.grounding.words import Word, is_content, stems
+from tablellm.tables.remote import RemoteTable
 from tablellm.tables.table import Table
 
 MOST_VALUES = 2_000_000  # a table's columns are indexed, least varied first, up to this many distinct values
@@ -16,6 +19,7 @@ LONGEST_VALUE = 100
 _MOST_CANDIDATES = 3_000
 _LONGEST_PHRASE = 5
 _INDEXING_SECONDS = 600.0
+_LOOKUP_SECONDS = 2.0
 
 Cell = tuple[str, str]  # column, value
 
@@ -27,9 +31,11 @@ class ValueIndex:
         self._unindexed: list[str] = []
         texts = [column.name for column in table.columns if column.type == "text"]
         for name in sorted(texts, key=lambda name: table.profile[name].distinct):
-            if len(self._cells) + table.profile[name].distinct > MOST_VALUES:
+            if len(self._cells) + table.profile[name].distinct > MOST_VALUES and not isinstance(table, RemoteTable):
                 self._unindexed.append(name)
                 continue
+            if isinstance(table, RemoteTable) and not table.is_small:
+                self._unindexed.append(name)  # its sample is indexed, and the rest is asked for
             for value in _distinct_values(table, name):
                 for stem in set(stems(value)):
                     self._postings[stem].append(len(self._cells))
@@ -68,23 +74,43 @@ class ValueIndex:
 
     def unindexed_cells(self, table: Table, question: str, words: list[Word]) -> list[Cell]:
         """In columns too varied to index, the cells that the question spells exactly, but for case."""
-        phrases = {
-            question[first.start : last.end].lower()
-            for index, first in enumerate(words)
-            for last in words[index : index + _LONGEST_PHRASE]
-        }
-        listed = ", ".join(map(quote_text, sorted(phrases))) or "NULL"
+        if not self._unindexed:
+            return []
+        spans = [(first, last) for index, first in enumerate(words) for last in words[index : index + _LONGEST_PHRASE]]
+        if isinstance(table, RemoteTable):
+            phrases = {question[a.start : b.end] for a, b in spans if is_content(a) and is_content(b)}
+            return self._remote_cells(table, phrases) if phrases else []
+        listed = _listed(question[first.start : last.end].lower() for first, last in spans)
+        query = "SELECT DISTINCT {0} FROM {1} WHERE lower({0}) IN ({2})"
         return [
             (name, value)
             for name in self._unindexed
-            for (value,) in table.engine.query(
-                f"SELECT DISTINCT {quote_name(name)} FROM {table.sql_name} WHERE lower({quote_name(name)}) IN ({listed})"
-            ).rows
+            for (value,) in table.engine.query(query.format(quote_name(name), table.sql_name, listed)).rows
         ]
+
+    def _remote_cells(self, table: Table, phrases: set[str]) -> list[Cell]:
+        """One short query for values that the sample lacks. Plain equality lets the server use an index."""
+        spellings = {spelt for text in phrases for spelt in (text, text.lower(), text.upper(), text.title())}
+        listed = _listed(spellings - {value for _, value in self._cells})
+        tests = {name: f"{name} IN ({listed})" for name in map(quote_name, self._unindexed)}
+        found = ", ".join(f"CASE WHEN {test} THEN {name} END" for name, test in tests.items())
+        query = f"SELECT {found} FROM {table.sql_name} WHERE {' OR '.join(tests.values())}"
+        try:
+            rows = table.engine.query(query, _MOST_CANDIDATES, _LOOKUP_SECONDS).rows
+        except QueryError:
+            return []  # the question goes on without the hint
+        return sorted({cell for row in rows for cell in zip(self._unindexed, row, strict=True) if cell[1]})
+
+
+def _listed(texts: Iterable[str]) -> str:
+    return ", ".join(map(quote_text, sorted(set(texts)))) or "NULL"
 
 
 def _distinct_values(table: Table, name: str) -> list[str]:
     profile = table.profile[name]
+    if isinstance(table, RemoteTable):
+        known = {*table.common_values(name), *table.sample[name]}
+        return sorted(value for value in map(str, known) if len(value) <= LONGEST_VALUE)
     if profile.distinct <= len(profile.common) and table.row_count <= 1_000:
         return [str(value) for value in profile.common if len(str(value)) <= LONGEST_VALUE]
     column = f"{quote_name(name)}::VARCHAR"

@@ -8,9 +8,11 @@ from typing import Any, Literal, Protocol
 from tablellm.answer import Answer, Status, Step, to_json
 from tablellm.engines.base import Engine, Result
 from tablellm.errors import QueryError
+from tablellm.grounding.shortlist import choice_note
 from tablellm.models.base import Completion, Message, Model, Request, Usage
 from tablellm.settings import Settings
 from tablellm.sql.describe import data_notes, evidence_query
+from tablellm.sql.fan_out import multiplied_sums
 from tablellm.sql.reading import read_aloud
 from tablellm.sql.repair import repair
 from tablellm.tables.table import Table
@@ -64,6 +66,7 @@ class Run:
     on_step: Callable[[Step], None] | None = None
     earlier: tuple[Turn, ...] = ()  # in a chat, the last few turns
     trace: list[Step] = field(default_factory=list)
+    choice: list[str] = field(default_factory=list)  # a note on which tables the model saw, if not all
     usage: Usage = field(default_factory=Usage)
     _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)  # a stage may call from several threads
 
@@ -75,6 +78,12 @@ class Run:
         self.trace.append(step)
         if self.on_step:
             self.on_step(step)
+
+    def chose(self, shown: list[Table]) -> None:
+        """Say which tables the model sees, where that is not all of them."""
+        if (note := choice_note(shown, self.db.tables)) and note not in self.choice:
+            self.choice = [note]
+            self.step("find", note, tables=[table.name for table in shown])
 
     def fits(self, messages: tuple[Message, ...]) -> bool:
         return self.model.count_messages(messages) <= self.prompt_tokens
@@ -116,12 +125,17 @@ class Run:
         """Present a query's result. Any doubt, the strategy's or one about the result or data, makes it unsure."""
         doubts = list(doubts or [])
         if attempt is None:
-            return Answer(self.question, "unsure", notes=[*doubts, "The model wrote no usable query."])
+            return Answer(self.question, "unsure", notes=[*doubts, "The model wrote no usable query.", *self.choice])
         if attempt.result is None:
-            return Answer(self.question, "unsure", sql=attempt.sql, notes=[*doubts, f"No query ran: {attempt.error}"])
+            return Answer(
+                self.question,
+                "unsure",
+                sql=attempt.sql,
+                notes=[*doubts, f"No query ran: {attempt.error}", *self.choice],
+            )
         result = attempt.result
         notes, data_doubts = data_notes(attempt.sql, self.db.tables)
-        doubts += [*attempt.doubts, *data_doubts]
+        doubts += [*attempt.doubts, *data_doubts, *multiplied_sums(attempt.resolved or attempt.sql, self.db.tables)]
         if all(cell is None for row in result.rows for cell in row):
             doubts.append("The query found no values." if result.rows else "The query matched no rows.")
         if result.truncated:
@@ -136,7 +150,7 @@ class Run:
             attempt.sql,
             reading=read_aloud(attempt.sql),
             evidence=self._evidence(attempt.resolved or attempt.sql),
-            notes=list(dict.fromkeys([*doubts, *attempt.repairs, *notes])),
+            notes=list(dict.fromkeys([*doubts, *attempt.repairs, *notes, *self.choice])),
         )
 
     def _evidence(self, sql: str) -> Result | None:

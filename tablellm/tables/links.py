@@ -17,6 +17,7 @@ _MOST_LOOSE_TABLES = 30  # among more, columns agree by chance, so a link must n
 _LEAST_UNNAMED_VALUES = 4
 _KEY_WORDS = {"id", "key", "code", "no", "nr", "num", "number", "ref", "sku", "uuid"}
 _LABEL_WORDS = {"name", "title"}
+_ENDING = re.compile(r"(?<=...)(?:ies|y|es|e|(?<!s)s)$")
 
 # How well the names agree, and the share of a column's values that must then be found.
 _NAMES_TABLE, _SAME_NAME, _UNNAMED = 2, 1, 0
@@ -36,6 +37,14 @@ def keyed_sources(tables: Iterable[Table]) -> set[str]:
         if not table.derived_from
         and (table.primary_key or any(not isinstance(key, InferredKey) for key in table.foreign_keys))
     }
+
+
+def spans_plain_files(tables: list[Table]) -> bool:
+    """Whether the tables come from several files or frames, not all of which declare keys."""
+    mains = [table for table in tables if not table.derived_from]
+    # A sheet's source is its file's, a comma and its title. A frame's is the name of its type.
+    origins = {id(table) if table.source.isidentifier() else table.source.partition(", ")[0] for table in mains}
+    return len(origins) > 1 and not {table.source for table in mains} <= keyed_sources(mains)
 
 
 def infer_links(connection: duckdb.DuckDBPyConnection, tables: list[Table]) -> None:
@@ -111,10 +120,8 @@ def _subject(table: Table) -> frozenset[str]:
 def _words(name: str) -> frozenset[str]:
     """In lower case, and roughly in the singular."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).replace("#", " no ").lower()
-    return frozenset(
-        re.sub(r"(?<=...)(?:ies|y|es|e|(?<!s)s)$", "", word) if word not in _KEY_WORDS | _LABEL_WORDS else word
-        for word in re.findall(r"[^\W_]+", spaced)
-    )
+    found = re.findall(r"[^\W_]+", spaced)
+    return frozenset(word if word in _KEY_WORDS | _LABEL_WORDS else _ENDING.sub("", word) for word in found)
 
 
 class _Values:

@@ -138,7 +138,10 @@ def _candidates(draft: Draft, field: Field, text: str) -> frozenset[str]:
     folded = f"SELECT cell, lower(strip_accents(cell)) AS low FROM ({cells}) WHERE abs(length(cell) - {len(text)}) <= 4"
     near = f"SELECT DISTINCT cell, low FROM ({folded}) WHERE contains(low, {head}) OR contains(low, {tail})"
     nearest = f"ORDER BY jaro_similarity(low, {quote_text(' '.join(typed))}) DESC, cell LIMIT {MAX_CANDIDATES}"
-    rows = draft.probe(f"SELECT cell FROM ({near}) {nearest}", MAX_CANDIDATES)
+    query = f"SELECT cell FROM ({near}) {nearest}"
+    if field.table.engine.dialect != "duckdb":  # a server has no measure of nearness
+        query = f"SELECT DISTINCT cell FROM ({cells}) WHERE lower(trim(cell)) = {quote_text(text.strip().lower())}"
+    rows = draft.probe(query, MAX_CANDIDATES)
     return frozenset(cell for (cell,) in rows or [])
 
 

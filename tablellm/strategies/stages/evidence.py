@@ -24,7 +24,9 @@ _ROWS_GRAMMAR = 'root ::= "Rows: " ("all" | "none" | number (", " number){0,29})
 def main_table(run: Run) -> Table:
     """The table that suits the question best, for the strategies that read only one."""
     needs_cells(run, "This strategy")
-    return ground(run.db.tables, run.question, with_values=True).tables[0]
+    table = ground(run.db.tables, run.question, with_values=True).tables[0]
+    run.chose([table])
+    return table
 
 
 def truncate(run: Run, table: Table) -> Excerpt:

@@ -38,7 +38,9 @@ class Schema:
         return {aliases[table.name]: [column.alias for column in shown[table]] for table in tables}
 
     def texts(self) -> Iterator[str]:
-        return (self.grounding.render(detail) for detail in range(LEAST_DETAIL + 1))
+        for detail in range(LEAST_DETAIL + 1):
+            self.run.chose(list(self.grounding.shown(detail)))
+            yield self.grounding.render(detail)
 
     def problems(self, sql: str, result: Result) -> list[str]:
         """Where a query strays from the question. The faint signs count only against a small model."""

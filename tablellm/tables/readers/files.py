@@ -71,7 +71,7 @@ def find_files(given: str) -> list[File]:
     path = Path(given).expanduser()
     if given and path.is_dir():
         found = [each for each in sorted(path.rglob("*"), key=_natural) if each.is_file()]
-        wanted = _data_names([each.relative_to(path).as_posix() for each in found])
+        wanted = data_names([each.relative_to(path).as_posix() for each in found])
         paths = [path / name for name in wanted]
     elif given and path.exists():
         paths = [path]
@@ -88,7 +88,7 @@ def _natural(path: Path | str) -> list[Any]:
     return [int(piece) if at % 2 else piece for at, piece in enumerate(re.split(r"([0-9]+)", str(path)))]
 
 
-def _data_names(names: list[str]) -> list[str]:
+def data_names(names: list[str]) -> list[str]:
     visible = [name for name in names if not re.search(r"(^|/)(\.[^./]|__MACOSX|~\$)", name)]
     for suffixes in (_DATA_SUFFIXES, _TEXT_SUFFIXES):
         if found := [name for name in visible if PurePosixPath(name).suffix.lower() in suffixes]:
@@ -164,7 +164,7 @@ def _members(space: Workspace, file: File, kind: str, limit: int) -> Iterator[Fi
                 raise InputError("it is locked with a password.")
         else:
             sizes = {each.name: each.size for each in archive if each.isfile()}
-        names = _data_names(sorted(sizes, key=_natural))
+        names = data_names(sorted(sizes, key=_natural))
         _check_count(len(names))
         check_unpacked(sum(sizes[name] for name in names), limit)
         for name in names:

@@ -1,0 +1,1 @@
+"""Jobs on tables other than answering a question."""
