@@ -1,7 +1,7 @@
 """Show results in a terminal. Cells and replies are text: never markup, never an escape sequence."""
 
+import datetime
 import json
-import re
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
@@ -13,14 +13,15 @@ from rich.text import Text
 
 from tablellm.answer import Answer, to_json
 from tablellm.engines.base import Row
+from tablellm.output.text import CONTROL
+from tablellm.output.text import printable as printable
+from tablellm.output.text import show_cell as show_cell
+from tablellm.sql.describe import with_part_names
 
 SHOWN_ROWS = 50
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_GAP, _LONGEST_WORD = 3, 10
+_REST = "--json or a pipe"
 _STATUS_STYLES = {"answered": "green", "unsure": "yellow", "unanswerable": "yellow", "error": "red"}
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -36,45 +37,53 @@ def console(stderr: bool = False) -> Console:
 
 def print_json(value: Any) -> None:
     line = json.dumps(to_json(value), ensure_ascii=False)
-    print(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", line), flush=True)
+    print(CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", line), flush=True)
 
 
-def show_cell(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.15g}" if abs(value) >= 1e9 else f"{value:.12g}"  # hides binary rounding noise
-    if isinstance(value, Decimal):
-        return f"{value:f}"
-    return "" if value is None else str(value)
-
-
-def print_rows(columns: Sequence[str], rows: Sequence[Row]) -> None:
+def print_rows(columns: Sequence[str], rows: Sequence[Row], rest: str = _REST) -> None:
     """A terminal gets the first rows and a count of the rest; a pipe gets them all."""
     out = console()
     shown = rows[:SHOWN_ROWS] if out.is_terminal else rows
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    room = out.width
     for index, name in enumerate(columns):
-        is_number = all(isinstance(row[index], int | float | Decimal | None) for row in shown)
-        table.add_column(plain(name), justify="right" if is_number else "left", overflow="fold")
+        cells = [row[index] for row in shown]
+        is_number = all(isinstance(cell, int | float | Decimal | None) for cell in cells)
+        least = _least_width(name, cells) if out.is_terminal else 0
+        room -= least + _GAP
+        if out.is_terminal and index and room < -_GAP:
+            break
+        table.add_column(
+            plain(name), justify="right" if is_number else "left", overflow="fold", min_width=least or None
+        )
     for row in shown:
-        table.add_row(*(plain(show_cell(cell)) for cell in row))
+        table.add_row(*(plain(show_cell(cell)) for cell in row[: len(table.columns)]))
     out.print(table)
-    if len(shown) < len(rows):
-        out.print(plain(f"... and {len(rows) - len(shown):,} more rows; --json or a pipe gets them all.", "dim"))
+    left_out = {"rows": len(rows) - len(shown), "columns": len(columns) - len(table.columns)}
+    if more := " and ".join(f"{count:,} more {kind}" for kind, count in left_out.items() if count):
+        out.print(plain(f"... and {more}; {rest} gets them all.", "dim"))
 
 
-def print_answer(answer: Answer) -> None:
+def _least_width(name: str, cells: Sequence[Any]) -> int:
+    """Text may wrap, but a number or a date that is broken across lines misleads."""
+    words = [word for text in (name, *cells) if isinstance(text, str) for word in text.split()]
+    whole = [len(show_cell(cell)) for cell in cells if isinstance(cell, int | float | Decimal | datetime.date)]
+    return max([min(max(map(len, words), default=1), _LONGEST_WORD), *whole])
+
+
+def print_answer(answer: Answer, rest: str = _REST) -> None:
     out = console()
     if answer.rows:
-        print_rows(answer.columns, answer.rows)
+        print_rows(answer.columns, answer.rows, rest)
         out.print()
     if answer.verdict and answer.evidence and answer.evidence.rows:
         out.print(plain("Evidence:", "dim"))
         print_rows(answer.evidence.columns, answer.evidence.rows)
         out.print()
-    lines = [("Status", answer.status), ("Reading", answer.reading), ("SQL", answer.sql)]
+    lines = [("Status", answer.status), ("Reading", answer.reading), ("SQL", with_part_names(answer.sql or ""))]
     if answer.verdict:
         lines[0] = ("Verdict", answer.verdict.replace("_", " "))
     for label, text in [*lines, *(("Note", note) for note in answer.notes)]:
         if text:
             style = _STATUS_STYLES[answer.status] if label == lines[0][0] else ""
-            out.print(Text.assemble((f"{label}: ", "dim"), plain(text, style)), soft_wrap=True)
+            out.print(Text.assemble((f"{label}: ", "dim"), plain(text, style)), soft_wrap=label == "SQL")

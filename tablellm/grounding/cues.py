@@ -4,7 +4,7 @@ import re
 
 from tablellm.grounding.mentions import Mention
 
-_HIGH = "most|highest|largest|biggest|greatest|best|top|maximum|max|longest|tallest|heaviest|hottest|warmest|busiest"
+_HIGH = "most|highest|largest|biggest|greatest|best|top(?! of the)|maximum|max|longest|tallest|heaviest|hottest|warmest|busiest"
 _LOW = "least|lowest|smallest|fewest|minimum|min|shortest|lightest|coldest|cheapest|youngest"
 _MORE = "more|greater|higher|larger|bigger|longer|older|taller|heavier"
 _LESS = "less|fewer|lower|smaller|shorter|younger|cheaper"
@@ -43,13 +43,14 @@ _CUES = {
     "which": r"^\W*(\w+ )?(which|who|whose|where)\b|^name\b|[,.] (which|who)\b"
     r"|^what (?!is|was|are|were|do|did|s\b|percent|share|number)\w",
     "when": r"^when\b|\b(what|which) (date|day)\b|\w+est (date|day)\b",
-    "first": r"\b(first|earliest)\b(?! names?\b)",
-    "last": r"\b(last|latest|most recent\w*|newest)\b(?! names?\b)",
+    "first": r"\b(first|earliest|earlier|top of the)\b(?! names?\b)",
+    "last": r"\b(last|latest|later|bottom of the|most recent\w*|newest)\b(?! names?\b)",
     "next": r"\b(after|next|below|following|behind)\b.*VALUE",
     "previous": r"\b(before|previous|above|prior|preced\w+|ahead)\b.*VALUE",
     "same": r"\b(same|as many|tied)\b",
     "negation": r"\b(not|no|non|never|without|other than|except|besides)\b|n't\b",
     "missing": r"\b(missing|blank|empty|unknown|have no|has no|without)\b",
+    "yes_or_no": r"^(is|was|were|are|did|does|do|has|have)\b(?!.*\bor\b)",
     "both": r"\bboth\b",
     "sorted": r"\b(sorted|ordered|order of|alphabetical\w*|ascending|descending|sort)\b",
 }

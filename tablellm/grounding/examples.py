@@ -157,6 +157,8 @@ class _Slots:
         conditions = list(dict.fromkeys(mention.sql(self._qualifier(field)) for mention in group))
         if len(conditions) == 1:
             return conditions[0]
+        if any(mention.is_negated for mention in group):
+            return " AND ".join(conditions)
         if all(mention.kind == "value" and " LIKE " not in mention.sql() for mention in group):
             listed = ", ".join(quote_text(literal) for mention in group for literal in mention.literals)
             return f"{self._qualifier(field)}{field.alias} IN ({listed})"

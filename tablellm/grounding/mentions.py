@@ -85,7 +85,11 @@ class Mention:
         return conditions[0] if len(conditions) == 1 else f"({' OR '.join(conditions)})"
 
     @property
+    def is_negated(self) -> bool:
+        return (self.condition or "").startswith(("{} !=", "{} NOT"))
+
+    @property
     def is_on_either_side(self) -> bool:
         """The value is in columns such as team1 and team2, which hold one kind of thing."""
         kinds = {(field.table, re.sub(r"\d+$|home|away|_", "", field.alias)) for field in self.fields}
-        return self.kind == "value" and len(self.fields) > 1 and len(kinds) == 1
+        return self.kind == "value" and not self.is_negated and len(self.fields) > 1 and len(kinds) == 1

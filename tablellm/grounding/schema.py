@@ -86,8 +86,10 @@ class Grounding:
         return list(dict.fromkeys(hints))
 
     def _is_placed(self, mention: Mention) -> bool:
-        return mention.is_on_either_side or self.scores.get(mention.fields[0], 0) > self.scores.get(
-            mention.fields[1], 0
+        return (
+            mention.is_on_either_side
+            or mention.is_negated
+            or self.scores.get(mention.fields[0], 0) > self.scores.get(mention.fields[1], 0)
         )
 
     def shown(self, detail: int) -> dict[Table, list[Field]]:

@@ -47,7 +47,10 @@ def _other_literal(mention: Mention, text: str, taken: set[str]) -> tuple[str, M
     if mention.kind == "value":
         for value in map(str, mention.fields[0].values):
             if value not in taken and len(value) <= _LONGEST_VALUE and value.isprintable():
-                return value, replace(mention, condition=f"{{}} = {quote_text(value)}", literals=(value,))
+                words, operator = ("not ", "!=") if mention.is_negated else ("", "=")
+                return words + value, replace(
+                    mention, condition=f"{{}} {operator} {quote_text(value)}", literals=(value,)
+                )
     return None
 
 

@@ -1,7 +1,8 @@
 """Tie a question's words to cell values."""
 
+import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tablellm.engines.base import quote_text
 from tablellm.grounding.codes import spelled_out
@@ -11,6 +12,10 @@ from tablellm.grounding.words import GLUE, GLUE_STEMS, Word, is_content, stems
 from tablellm.sql.names import name_key
 from tablellm.sql.names import words as fold
 from tablellm.tables.table import Table
+
+_NEGATION = re.compile(
+    r"(?i)\b(not|non|other than|besides|except( for)?|excluding|apart from)( (in|from|an?|the))?[ \"'-]+$"
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,18 @@ def value_mentions(
         is_counted = question[: mention.start].lower().endswith(("many ", "many more ", "number of ", "most "))
         return any(other.sure and (is_counted or other.fields[0] is mention.fields[0]) for other in mentions)
 
-    return [mention for mention in mentions if mention not in loose or not is_stray(mention)]
+    return [_negated(question, mention) for mention in mentions if mention not in loose or not is_stray(mention)]
+
+
+def _negated(question: str, mention: Mention) -> Mention:
+    """Words like "other than" exclude the cell, unless it is also what "the same" compares with."""
+    negation = _NEGATION.search(question[: mention.start])
+    if not negation or not mention.condition or "same" in question.lower():
+        return mention
+    condition = re.sub(
+        r" (=|IN|LIKE) ", lambda match: " != " if match[1] == "=" else f" NOT{match[0]}", mention.condition, count=1
+    )
+    return replace(mention, start=negation.start(), condition=condition)
 
 
 def _matches(question: str, words: list[Word], fields: list[Field], named: set[int]) -> list[_Match]:

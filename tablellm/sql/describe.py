@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from sqlglot import exp
 
+from tablellm.sql.names import identifier, plain_names
 from tablellm.sql.parsing import aggregates, arguments, call_name, fill, own_nodes, parse, with_rows_of, write
 from tablellm.sql.scope import Field, Scopes, find_in, starred
 from tablellm.tables.table import Table
@@ -104,3 +105,19 @@ def _inline_outputs(select: exp.Select) -> None:
                 is_whole_key = key in ("order", "having") and not node.find_ancestor(exp.AggFunc)
                 if not is_column or is_whole_key:
                     node.replace(exp.paren(output) if isinstance(output, exp.Binary) else output.copy())
+
+
+def with_part_names(sql: str) -> str:
+    """The query for people to read: each compound cell's part by its name, which `db.sql` understands too."""
+    tree = parse(sql)
+    if tree is None or "/*" not in sql:
+        return sql
+
+    def named(node: exp.Expr) -> exp.Expr:
+        name = node.comments[0].strip() if isinstance(node, exp.Paren) and node.comments else ""
+        cell = node.find(exp.Column) if name else None
+        if cell and name.lower().startswith(f"{plain_names([cell.name])[cell.name].rstrip('_')}_"):
+            return exp.Column(this=identifier(name), table=cell.args.get("table"))
+        return exp.maybe_parse(name) if name.startswith("'") and not cell else node
+
+    return write(tree.transform(named))

@@ -4,19 +4,20 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from sqlglot import exp
-
 from tablellm.answer import Answer
+from tablellm.grounding.schema import DETAILS
 from tablellm.models.base import Completion
 from tablellm.sql.extract import extract_sql
-from tablellm.sql.parsing import conjuncts, parse, write
+from tablellm.strategies.asked import trim
 from tablellm.strategies.auto_prompt import Correction, Prompt
-from tablellm.strategies.checks import FIRM, Problem, find_problems, unasked_filters
+from tablellm.strategies.checks import FIRM, Problem, find_problems
 from tablellm.strategies.run import Attempt, Run
-from tablellm.strategies.understanding import understand
+from tablellm.strategies.understanding import Understanding, understand
+from tablellm.tables.table import Table
 
 _DECLINED = re.compile(r"^\W*UNANSWERABLE\W*(.*)", re.DOTALL)
 _TRIMMING_COST = 1.0  # less than the doubt that it removes
+_UNLIKELY = -3.0  # a small model's query with a lower log-probability is more often wrong than right
 
 
 @dataclass(frozen=True)
@@ -41,24 +42,41 @@ def ask(run: Run) -> Answer:
     understood = understand(run)
     run.step("ground", "; ".join(understood.grounding.hints) or "no values or dates matched")
     if understood.ready and (attempt := run.execute(understood.ready)).result:
-        return replace(run.answer(attempt, understood.doubts), written=understood.ready)
-    prompt = Prompt(run, understood)
+        answer = run.answer(attempt, understood.doubts)
+        return replace(answer, notes=answer.notes + understood.notes, written=understood.ready)
+    prompt = _prompt(run, understood)
     replies = run.generate("generate", prompt.messages(), **prompt.sampling)
     if replies and (declined := _DECLINED.match(replies[0].text)):
         reason = declined[1].strip() or "the tables do not hold the answer."
-        return Answer(run.question, "unanswerable", notes=[f"The model says: {reason}"])
+        return Answer(run.question, "unanswerable", notes=[f"The model says: {reason}", *run.choice])
     candidates = _try(run, prompt, replies)
+    candidates += _trimmed(run, prompt, candidates)
     if run.model.abilities.beams and not _is_settled(run, _best(candidates)):
         others = run.generate("explore", prompt.messages(), n=run.setting("auto", "candidates", 4), **prompt.sampling)
         candidates += _try(run, prompt, others, candidates)
-    if run.model.abilities.small:
-        candidates += _try(run, prompt, _without_unasked_filters(prompt, candidates), candidates)
+        candidates += _trimmed(run, prompt, candidates)
     best = _correct(run, prompt, _best(candidates))
     if best is None or best.attempt is None:
         return run.answer(None)
-    answer = run.answer(best.attempt, [*_doubts(run, best), *understood.doubts])
+    doubts = [*_doubts(run, best), *understood.doubts]
+    if run.model.abilities.small and best.logprob < _UNLIKELY and not doubts:
+        doubts.append("The model was not confident of this query.")
+    answer = run.answer(best.attempt, doubts)
     rivals = _rivals(best, candidates) if answer.status == "unsure" else []
-    return replace(answer, written=best.written, alternatives=rivals)
+    return replace(answer, notes=answer.notes + understood.notes, written=best.written, alternatives=rivals)
+
+
+def _prompt(run: Run, understood: Understanding) -> Prompt:
+    prompt = Prompt(run, understood)
+    grounding, shown = understood.grounding, _shown(prompt)
+    if grounding.is_searched and not understood.previous and shown != grounding.tables:
+        prompt = Prompt(run, replace(understood, grounding=grounding.narrowed(shown)))
+    run.chose(_shown(prompt))
+    return prompt
+
+
+def _shown(prompt: Prompt) -> list[Table]:
+    return prompt.grounding.tables[: DETAILS[prompt.detail].tables]
 
 
 def _rivals(best: Candidate, candidates: list[Candidate]) -> list[str]:
@@ -70,19 +88,14 @@ def _rivals(best: Candidate, candidates: list[Candidate]) -> list[str]:
     return [written for written in by_result.values() if written != best.written]
 
 
-def _without_unasked_filters(prompt: Prompt, candidates: list[Candidate]) -> list[Completion]:
-    """A small model often tacks one more condition on to a right query."""
-    trimmed = []
-    for candidate in candidates:
-        tree = parse(candidate.attempt.sql) if candidate.attempt else None
-        if tree and (where := tree.args.get("where")):
-            unasked = unasked_filters(prompt.grounding, tree)
-            kept = [test for test in conjuncts(where) if test not in unasked]
-            if 0 < len(kept) < len(conjuncts(where)):
-                tree = tree.copy()
-                tree.set("where", exp.Where(this=exp.and_(*kept)))
-                trimmed.append(Completion(write(tree), logprob=candidate.logprob - _TRIMMING_COST))
-    return trimmed
+def _trimmed(run: Run, prompt: Prompt, candidates: list[Candidate]) -> list[Candidate]:
+    """A small model often tacks one more condition or column on to a right query."""
+    offers = [
+        Completion(sql, logprob=candidate.logprob - _TRIMMING_COST)
+        for candidate in candidates
+        if run.model.abilities.small and candidate.attempt and (sql := trim(prompt.grounding, candidate.attempt.sql))
+    ]
+    return _try(run, prompt, offers, candidates)
 
 
 def _correct(run: Run, prompt: Prompt, best: Candidate | None) -> Candidate | None:

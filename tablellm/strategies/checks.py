@@ -15,6 +15,7 @@ from tablellm.grounding.words import Word, is_content, split, stems
 from tablellm.sql.describe import used_columns
 from tablellm.sql.names import name_key
 from tablellm.sql.parsing import call_name, parse, write
+from tablellm.strategies.asked import YES_OR_NO, unasked_columns, unasked_filters
 
 # A firm problem casts doubt on any model's query. A faint one is often a right query that code cannot follow, so it
 # only ranks a small model's candidates and tempers its answer. The figures are log-probability given up.
@@ -121,26 +122,9 @@ def _numbers_are_used(case: _Case) -> Iterator[Problem]:
             )
 
 
-def unasked_filters(grounding: Grounding, tree: exp.Expr) -> list[exp.Expr]:
-    """The comparisons whose value the question gives no reason for."""
-    known = {name_key(literal) for mention in grounding.mentions for literal in mention.literals}
-    question = name_key(grounding.question)
-    named = {field.name.lower() for m in grounding.mentions if m.kind == "column" for field in m.fields}
-
-    def is_asked(value: exp.Expr, column: str) -> bool:
-        key = name_key(str(value.this))
-        is_spelled = key in question and (len(key) > 2 or key.isdigit())
-        return key in known or is_spelled or (column in named and key in _YES_OR_NO)
-
-    return [
-        test
-        for test in tree.find_all(exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.In, exp.ILike, exp.Between)
-        for side in test.iter_expressions()
-        if isinstance(side, exp.Literal | exp.Boolean) and not is_asked(side, test.this.name.lower())
-    ]
-
-
-def _filters_were_asked_for(case: _Case) -> Iterator[Problem]:
+def _all_was_asked_for(case: _Case) -> Iterator[Problem]:
+    if unasked_columns(case.grounding, case.tree):
+        yield Problem("The query returns more columns than the question asks for.", FAINT)
     for test in dict.fromkeys(unasked_filters(case.grounding, case.tree)):
         yield Problem(f"Nothing in the question clearly asks for {write(test)}.", FAINT)
 
@@ -201,7 +185,7 @@ def _operations_match(case: _Case) -> Iterator[Problem]:
         yield Problem("The question asks for an extreme, but the query ranks nothing.", FAINT)
     if lacks("distinct", "distinct group"):
         yield Problem("The question asks for different values, but the query keeps repeats.", FAINT)
-    if lacks("negation", "not neq except is boolean") and not _YES_OR_NO & set(map(name_key, case.literals)):
+    if lacks("negation", "not neq except is boolean") and not YES_OR_NO & set(map(name_key, case.literals)):
         yield Problem("The question holds a negation, but the query has none.", FAINT)
     if "both" in case.cues and case.has(exp.In, exp.Or) and not present & {"intersect", "having", "count", "sum"}:
         yield Problem("The question asks for both, but the query takes either.", FAINT)
@@ -268,12 +252,11 @@ def _subject_exists(case: _Case) -> Iterator[Problem]:
             return
 
 
-_YES_OR_NO = {"0", "1", "yes", "no", "y", "n", "true", "false"}
 _CHECKS = (
     _values_are_used,
     _dates_are_used,
     _numbers_are_used,
-    _filters_were_asked_for,
+    _all_was_asked_for,
     _the_right_thing_is_counted,
     _named_columns_are_used,
     _operations_match,

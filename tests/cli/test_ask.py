@@ -109,3 +109,8 @@ def test_the_default_model_answers_the_readme_question_and_sends_nothing(example
         if cells[1].startswith("2025"):
             revenue[cells[3]] = revenue.get(cells[3], 0) + float(cells[-1])
     assert json.loads(finished.stdout)["rows"][0][0] == max(revenue, key=revenue.get)
+
+
+def test_a_compound_cell_is_shown_by_its_parts_name(ask, examples):
+    _, out, _ = ask("SELECT round FROM season ORDER BY standing LIMIT 1", "Which round?", file=examples / "season.csv")
+    assert "ORDER BY standing_number" in out

@@ -38,6 +38,7 @@ def hints(db, question, with_values=True):
         ("Who is head of sales?", ["job_title = 'Head of {Sales}'"]),
         ("How many women work in Germany?", ["sex = 'F'", "country = 'DE'"]),
         ("王小明的工资是多少", ["full_name = '王小明'"]),
+        ("Who is there other than the accountant?", ["job_title != 'Accountant'"]),
         ("How many are remote?", ["remote = 'Yes'"]),
         ("Who earns over $1.5 million?", ["1.5 million = 1500000"]),
         ("What is the total salary in each country?", []),
