@@ -15,6 +15,7 @@ _SYNONYMS = """
     revenue sales turnover takings income amount total
     salary pay wage earn make compensation
     price cost fee charge bill fare
+    pay payment charge
     value worth cost amount
     spend spent spending expenditure expense cost
     quantity qty units items pieces
@@ -83,7 +84,7 @@ def column_mentions(
             whole = all(any(readings[place].get(stem) == 1 for place in run) for stem in names[field])
             own = [words[place] for place in run if words[place].stem not in table_stems]
             if (whole and (own or field.table in tables)) or any(
-                is_content(word) or word.stem == "nam" for word in own
+                is_content(word) or _asks_for_a_name(word) for word in own
             ):
                 sure = whole and any(map(is_content, own))
                 found.append(_Found(run, fit(field, run) + scores[field], field, sure))
@@ -97,6 +98,11 @@ def column_mentions(
         if not any(mention.overlaps(other) for other in mentions):
             mentions.append(mention)
     return mentions, scores
+
+
+def _asks_for_a_name(word: Word) -> bool:
+    """A "Name" that opens the question is a verb."""
+    return word.text.lower() in ("name", "names") and word.start > 0
 
 
 class _Found(NamedTuple):

@@ -4,7 +4,7 @@ import re
 
 from tablellm.grounding.mentions import Mention
 
-_HIGH = "most|highest|largest|biggest|greatest|best|top(?! of the)|maximum|max|longest|tallest|heaviest|hottest|warmest|busiest"
+_HIGH = "most|best|top(?! of the)|max(imum)?|(high|larg|bigg|great|long|tall|heavi|hott|warm|busi)est"
 _LOW = "least|lowest|smallest|fewest|minimum|min|shortest|lightest|coldest|cheapest|youngest"
 _MORE = "more|greater|higher|larger|bigger|longer|older|taller|heavier"
 _LESS = "less|fewer|lower|smaller|shorter|younger|cheaper"

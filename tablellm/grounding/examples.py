@@ -88,11 +88,14 @@ class _Slots:
         subject = list(dict.fromkeys(mention.fields[0] for mention in columns))
         named = [field for field in subject if field not in filtered]
         own = [f for f in grounding.fields if f.table is self._table and f not in filtered and f.values]
-        measures = sorted((f for f in named if f.is_measure), key=lambda f: -round(grounding.scores[f]))
+        measures = sorted((f for f in named if f.is_measure), key=lambda f: -min(grounding.scores[f], 1))
         labels = [field for field in named if not field.is_measure]
         texts = [field for field in own if field.type == "text" and not field.is_measure]
         texts.sort(key=lambda field: ("name" not in field.alias, -min(field.distinct, 5)))
-        amounts = sorted((f for f in own[::-1] if f.is_measure), key=lambda f: (f.type != "decimal", not f.is_additive))
+        amounts = sorted(
+            (f for f in own[::-1] if f.is_measure),
+            key=lambda f: (f.type != "decimal", not f.is_additive, "unit" in f.alias),
+        )
         choices = {
             "number": (measures or amounts)[:1],
             "number2": measures[1:2],

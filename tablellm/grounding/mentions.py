@@ -34,7 +34,7 @@ class Field:
     def is_additive(self) -> bool:
         """Its name says that it adds up over rows, as revenue does and a price does not."""
         name = set(stems(self.alias))
-        return self.is_number and bool(name & _AMOUNTS) and not name & _RATES
+        return self.is_number and bool(name & _AMOUNTS) and not name & _RATES and "unit_" not in self.alias
 
     @property
     def is_measure(self) -> bool:

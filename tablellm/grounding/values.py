@@ -16,6 +16,7 @@ from tablellm.tables.table import Table
 _NEGATION = re.compile(
     r"(?i)\b(not|non|other than|besides|except( for)?|excluding|apart from)( (in|from|an?|the))?[ \"'-]+$"
 )
+_OPPOSITES = {"=": "!=", "IN": "NOT IN", "LIKE": "NOT LIKE"}
 
 
 @dataclass(frozen=True)
@@ -72,10 +73,8 @@ def _negated(question: str, mention: Mention) -> Mention:
     negation = _NEGATION.search(question[: mention.start])
     if not negation or not mention.condition or "same" in question.lower():
         return mention
-    condition = re.sub(
-        r" (=|IN|LIKE) ", lambda match: " != " if match[1] == "=" else f" NOT{match[0]}", mention.condition, count=1
-    )
-    return replace(mention, start=negation.start(), condition=condition)
+    column, operator, value = mention.condition.split(" ", 2)
+    return replace(mention, start=negation.start(), condition=f"{column} {_OPPOSITES[operator]} {value}")
 
 
 def _matches(question: str, words: list[Word], fields: list[Field], named: set[int]) -> list[_Match]:
@@ -121,6 +120,8 @@ def _is_telling(match: _Match, words: list[Word], named: set[int]) -> bool:
     span = words[match.first : match.last + 1]
     own = [word for place, word in enumerate(span, match.first) if is_content(word) and place not in named]
     capitalised = match.first > 0 and span[0].text[0].isupper() and span[0].text != "I"
+    if len(span) == 1 and span[0].text.lower() in GLUE and match.last + 1 in named:
+        return False  # as in "US dollars"
     if match.share == 1:
         if len(span) == 1 and span[0].text.isdigit() and len(span[0].text) < 4:
             return bool({match.first - 1, match.last + 1} & named)

@@ -20,7 +20,7 @@ _GLUE = """
 # Words that shape the query. Alone they name no cell, though "Total" or "First" may well be one.
 _OPERATIONS = """
     above after altogether amount average before below best between biggest both bottom chart combined common compared
-    count data day difference different distinct earliest entry exactly fewer fewest find first five four frequent
+    count data day difference different distinct earliest exactly fewer fewest find first five four frequent
     greater greatest highest included larger largest last latest least less list listed longer longest lowest many
     maximum mean median minimum month more most much name next number often one order other over overall percent
     percentage popular previous recent recently record row same share shortest show smallest sum table ten three time
