@@ -2,15 +2,19 @@
 
 import datetime
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, Literal
 
-from tablellm.engines.base import Result, Row
+from tablellm.engines.base import Engine, Result, Row
 from tablellm.models.base import Usage
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import pandas
+
+    from tablellm.output.chart import Chart
 
 Status = Literal["answered", "unsure", "unanswerable", "error"]
 Verdict = Literal["supported", "refuted", "not_enough_info"]
@@ -58,6 +62,29 @@ class Answer:
         import pandas
 
         return pandas.DataFrame.from_records(self.rows, columns=self.columns, coerce_float=True)
+
+    def plot(self, kind: str | None = None) -> "Chart":
+        """A chart that suits the result's shape, unless `kind` is "bar", "line", "scatter" or "histogram"."""
+        from tablellm.output.shapes import choose_chart
+
+        return choose_chart(Result(self.columns, self.rows, self.truncated), self.question, kind)
+
+    def export(self, path: "str | Path", overwrite: bool = False) -> "Path":
+        """Save the result as .csv, .xlsx, .parquet or .md."""
+        from tablellm.output.export import export
+
+        return export(Result(self.columns, self.rows, self.truncated), path, overwrite)
+
+    def whole(self, engine: Engine) -> "Answer":
+        """With every row, if `max_rows` cut the result short."""
+        if not (self.truncated and self.sql):
+            return self
+        return replace(self, rows=engine.query(self.sql).rows, truncated=False)
+
+    def _repr_html_(self) -> str:
+        from tablellm.output.html import answer_html
+
+        return answer_html(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The answer as `--json` prints it."""

@@ -15,6 +15,8 @@ from tablellm.cli.render import console, plain, print_answer, print_json, printa
 from tablellm.database import Database
 from tablellm.errors import InputError
 from tablellm.models.base import Usage
+from tablellm.output.export import WRITERS
+from tablellm.output.files import check_target
 from tablellm.pipeline import Pipeline
 from tablellm.strategies.registry import Task
 
@@ -23,6 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE... QUESTION [options]\n       %(prog)s FILE... --questions F [options]"
     parser.add_argument("words", nargs="+", metavar="FILE... QUESTION", help="the files, then the question in quotes")
     parser.add_argument("--questions", metavar="F", type=Path, help="a file with one question a line; - for stdin")
+    parser.add_argument("--output", metavar="FILE", help=f"also save the whole result, as {', '.join(WRITERS)}")
+    parser.add_argument("--force", action="store_true", help="let --output replace a file")
     add_answer_arguments(parser)
 
 
@@ -36,6 +40,10 @@ def add_answer_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.output:
+        if args.questions:
+            args.parser.error("--output saves one result, so it does not go with --questions")
+        check_target(args.output, args.force, WRITERS)  # before any tokens are spent
     pipeline = open_pipeline("ask", args)
     return answer_batch(pipeline, args) if args.questions else answer_one(pipeline, args)
 
@@ -56,9 +64,19 @@ def answer_one(pipeline: Pipeline, args: argparse.Namespace) -> int:
     with progress.status("Thinking"):
         answer = pipeline.answer(db, question, (lambda step: progress.print(_trace_line(step))) if args.trace else None)
     _show(answer, args)
+    if getattr(args, "output", None):
+        _save(answer.whole(db.engine), args)
     if args.trace or answer.usage.cost:
         _show_usage(answer.usage)
     return 0 if answer.status == "answered" else 3
+
+
+def _save(answer: Answer, args: argparse.Namespace) -> None:
+    if answer.columns:
+        message = f"Saved {len(answer.rows):,} row(s) to {answer.export(args.output, args.force)}."
+    else:
+        message = f"There is no result, so {args.output} was not written."
+    console(stderr=True).print(plain(message, "dim"))
 
 
 def answer_batch(pipeline: Pipeline, args: argparse.Namespace) -> int:

@@ -10,6 +10,7 @@ from tablellm.grounding.grammar import select_grammar
 from tablellm.grounding.schema import LEAST_DETAIL
 from tablellm.grounding.stand_ins import with_stand_ins
 from tablellm.models.base import Message
+from tablellm.strategies.follow_ups.previous import Previous
 from tablellm.strategies.run import Run
 from tablellm.strategies.understanding import Understanding
 
@@ -28,6 +29,7 @@ class Prompt:
     def __init__(self, run: Run, understood: Understanding) -> None:
         self._run = run
         self._question = understood.question
+        self._glossary = understood.glossary
         grounding = understood.grounding
         self._small = run.model.abilities.small
         only = grounding.tables[0]
@@ -44,17 +46,22 @@ class Prompt:
         self._examples = (
             make_examples(run.templates.examples("auto")["shapes"], with_stand_ins(grounding), count) if count else []
         )
-        if understood.previous:  # last, where a small model looks hardest
-            self._examples[:1] = []
-            self._examples.append(Example(run.earlier[-1].question, understood.previous.sql(grounding), []))
+        own = self._own_examples(understood)
+        self._examples = [*self._examples[len(own) :], *own]  # last, where a small model looks hardest
         self._earlier = [] if self._small else list(run.earlier)
-        self._detail = self._fit()
+        self.detail = self._fit()
         self.sampling: dict[str, Any] = {"max_tokens": 120 if self._small else 600}
         if run.setting("auto", "grammar", self._small) and run.model.abilities.grammar:
-            self.sampling["grammar"] = select_grammar(grounding, self._detail)
+            self.sampling["grammar"] = select_grammar(grounding, self.detail)
 
     def messages(self, corrections: Sequence[Correction] = ()) -> tuple[Message, ...]:
-        return self._render(self.grounding.render(self._detail), corrections)
+        return self._render(self.grounding.render(self.detail), corrections)
+
+    def _own_examples(self, understood: Understanding) -> list[Example]:
+        if understood.previous:
+            return [Example(self._run.earlier[-1].question, understood.previous.sql(self.grounding), [])]
+        queries = [(each, Previous.of(each.sql, None, self._run.db.tables)) for each in understood.taught]
+        return [Example(each.question, query.sql(self.grounding), []) for each, query in queries if query]
 
     def _fit(self) -> int:
         """Give up detail first, and examples and earlier turns only after that."""
@@ -81,6 +88,7 @@ class Prompt:
             ordered=all(table.ordered for table in self.grounding.tables),
             schema=schema,
             examples=self._examples,
+            glossary=self._glossary,
             earlier=self._earlier,
             with_values=self.grounding.with_values,
             question=self._question,

@@ -12,9 +12,10 @@ _OPENING = re.compile(
     r"|((by|per|for each)( \w+){1,3}|(the )?(top|bottom) \w+( \w+| by \w+)?)(?=\W*$))\b"
 )
 _POINTING = re.compile(
-    r"\b(these|instead|as well|too\W*$|(which|each) ones?|for each\W*$|the same\W*$|the (above|rest|results?)\W*$)"
+    r"\b(these|instead|as well|too\W*$|(which|each) ones?|for each\W*$|the same\W*$|the (rest|result)\W*$)"
     r"|\b(of|for|in|on|from|by|to|about|is|was|split|break|sort|plot|show) (that|this)\b(?! (year|month|week|quarter))"
-    r"|\b(just the|the ones|also\W*$|the results|this group|the (most|least|fewest)(?=\W*$)|many exist)\b"
+    r"|\b(just the|the ones|also\W*$|the (above |previous )?results|the above(?! average)|this group)\b"
+    r"|\b((has|have|had|is|was) the (most|least|fewest)|many exist)\W*$"
     r"|\b(of|among|for|from|in|only|just|about) those\b|\bthose\b(?! (who|that|which|with|whose)\b)"
     r"|\bhow (many|much) (per|by|for each|in each|are there (per|by|for each|in each))\b"
 )

@@ -213,6 +213,9 @@ class _Reading:
             key = fill(_PERIODS[match["how"]], x=editor.column(dates[0]))
         require(not (editor.is_cut and self._says("per|each")))
         editor.group(key, keep_others=self._adds or self._says("split|break|broken"))
+        self._adds = True  # "by month and region" asks for both
+        rest = re.sub(r"^\. +(and )?(?=C\d|(year|month|day)\b)", ". by ", self._text[match.start() :])
+        self._text = self._text[: match.start()] + rest
 
     def _show(self, match: re.Match[str]) -> None:
         editor = self._editor

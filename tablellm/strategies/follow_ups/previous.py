@@ -9,7 +9,6 @@ from tablellm.grounding.mentions import Field, Mention
 from tablellm.grounding.schema import Grounding
 from tablellm.sql.names import name_key, plain_names
 from tablellm.sql.parsing import conjuncts, parse, write
-from tablellm.strategies.run import Turn
 from tablellm.tables.table import Table
 
 
@@ -19,36 +18,28 @@ class Previous:
     tables: list[Table]
 
     @staticmethod
-    def of(turn: Turn, tables: Mapping[str, Table]) -> "Previous | None":
+    def of(sql: str | None, written: str | None, tables: Mapping[str, Table]) -> "Previous | None":
         """From the query as it was written: repairs would take it outside a small model's grammar."""
-        ran, written = parse(turn.sql or ""), parse(turn.written or turn.sql or "")
+        ran = parse(sql or "")
         if ran is None:
             return None
         names = dict.fromkeys(node.name.lower() for node in ran.find_all(exp.Table))
         used = [table for name in names for table in tables.values() if table.name.lower() == name]
         if not used:
             return None
-        tree = (written or ran).copy()
+        tree = (parse(written or "") or ran).copy()
         aliases = plain_names(list(tables))
         known = {name_key(table.name): aliases[table.name] for table in used}
-        if len(used) == 1:
-            known.setdefault("t", aliases[used[0].name])
-        for node in tree.find_all(exp.Table, exp.Column):
-            part = "this" if isinstance(node, exp.Table) else "table"
-            if alias := known.get(name_key(node.text(part))):
-                node.set(part, exp.to_identifier(alias))
+        _rename_tables(tree, {"t": aliases[used[0].name]} | known if len(used) == 1 else known)
         return Previous(tree, used)
 
     def sql(self, grounding: Grounding) -> str:
-        """With the tables named as this prompt names them."""
-        if list(grounding.table_aliases.values()) != ["t"]:
-            return write(self.tree)
+        """With the names that this prompt uses."""
         tree = self.tree.copy()
-        own = plain_names([self.tables[0].name])[self.tables[0].name]
-        for node in tree.find_all(exp.Table, exp.Column):
-            part = "this" if isinstance(node, exp.Table) else "table"
-            if node.text(part) == own:
-                node.set(part, exp.to_identifier("t"))
+        for column in list(tree.find_all(exp.Column)):
+            for field in self.fields(column, grounding):
+                column.set("this", exp.to_identifier(field.alias))
+        _rename_tables(tree, {name_key(name): alias for name, alias in grounding.table_aliases.items()})
         return write(tree)
 
     def fields(self, node: exp.Expr, grounding: Grounding) -> list[Field]:
@@ -73,10 +64,11 @@ class Previous:
             mentions.append(replace(mention, start=len(question) - len(text), end=len(question)))
 
         changed = {mention.fields[0] for mention in mentions if mention.condition}
-        has_number = any(mention.kind == "number" for mention in mentions)
+        has_bound = "than_average" in grounding.cues or any(mention.kind == "number" for mention in mentions)
         for field, test in self._filters(grounding).items():
             literals = tuple(dict.fromkeys(node.name for node in test.find_all(exp.Literal)))
-            if literals and field not in changed and not (has_number and field.is_number):
+            is_bound = field.is_number or isinstance(test, exp.GT | exp.GTE | exp.LT | exp.LTE)
+            if literals and field not in changed and not (has_bound and is_bound and not field.is_date):
                 add(" ".join(literals), Mention("value", 0, 0, (field,), write(test), literals, sure=False))
         named = {field for mention in mentions for field in mention.fields[:1]}
         for output in getattr(self.tree, "selects", []):
@@ -99,3 +91,12 @@ class Previous:
             if len(fields) == 1 and not test.find(exp.Select):
                 filters[fields[0]] = exp.and_(filters.get(fields[0]), test)
         return filters
+
+
+def _rename_tables(tree: exp.Expr, names: Mapping[str, str]) -> None:
+    """`names` has name keys."""
+    own = {name_key(node.alias) for node in tree.find_all(exp.Table, exp.Subquery, exp.CTE)}
+    for node in list(tree.find_all(exp.Table, exp.Column)):
+        part = "this" if isinstance(node, exp.Table) else "table"
+        if (key := name_key(node.text(part))) in names and key not in own:
+            node.set(part, exp.to_identifier(names[key]))
