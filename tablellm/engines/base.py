@@ -28,7 +28,7 @@ class Engine(Protocol):
     dialect: str  # as sqlglot names it
 
     def query(self, sql: str, max_rows: int | None = None, seconds: float | None = None) -> Result:
-        """Run one read-only query in DuckDB's SQL, or raise `QueryError`. `seconds` replaces the engine's time limit."""
+        """Run one read-only query in DuckDB's SQL, or raise `QueryError`. `seconds` replaces the time limit."""
 
     def interrupt(self) -> None:
         """Stop every running query. Any thread may call this."""

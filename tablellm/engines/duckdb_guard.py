@@ -42,7 +42,9 @@ _BUILDERS = {
     "generate_series": _SERIES,
 }
 _MAGNITUDE = """CREATE TEMP MACRO __magnitude(x) AS coalesce(
-    try_cast(x::VARCHAR AS DOUBLE), epoch(try_cast(x::VARCHAR AS TIMESTAMP)), epoch(try_cast(x::VARCHAR AS INTERVAL)))"""
+    try_cast(x::VARCHAR AS DOUBLE),
+    epoch(try_cast(x::VARCHAR AS TIMESTAMP)),
+    epoch(try_cast(x::VARCHAR AS INTERVAL)))"""
 
 
 def guard(cursor: duckdb.DuckDBPyConnection, sql: str, tables: frozenset[str]) -> None:

@@ -220,6 +220,12 @@ def _sort_by_outputs(query: exp.Query) -> None:
             output.meta["is_sorted"] = True
 
 
+def _window(node: exp.Expr, target: Target) -> None:
+    """Spark numbers rows only in some order."""
+    if not node.args.get("order") and not node.args.get("alias") and node.this.name.startswith("row_number("):
+        node.set("order", exp.Order(expressions=[exp.Literal.number(1)]))
+
+
 def _struct(node: exp.Expr, target: Target) -> exp.Expr:
     """Only as a key that compares equal even where it holds NULL."""
     if not node.find_ancestor(exp.In):
@@ -248,6 +254,7 @@ _RULES: dict[type[exp.Expr], Callable[[Any, Target], exp.Expr | None]] = {
     exp.Interval: _interval,
     exp.Ordered: _in_byte_order,
     exp.Alias: lambda node, target: _in_byte_order(node, target) if node.meta.get("is_sorted") else None,
+    exp.Window: _window,
     exp.Struct: _struct,
     exp.Substring: _substring,
 }

@@ -21,8 +21,8 @@ from tablellm.errors import InputError, QueryError, QueryStopped
 _CONNECT_SECONDS = 10
 _GRACE_SECONDS = 2  # the server's own timeout comes first; ours is for a server that has gone silent
 # With this search path, no function or operator that a user defined can stand in for a built-in one.
-_SETTINGS = """SET LOCAL statement_timeout = {}; SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL TimeZone = 'UTC';
-    SET LOCAL standard_conforming_strings = on; SET LOCAL DateStyle = 'ISO, YMD'"""
+_SETTINGS = """SET LOCAL statement_timeout = {}; SET LOCAL search_path = pg_catalog, pg_temp;
+    SET LOCAL TimeZone = 'UTC'; SET LOCAL standard_conforming_strings = on; SET LOCAL DateStyle = 'ISO, YMD'"""
 _RELATIONS = """
     SELECT c.oid, n.nspname, c.relname, c.relkind IN ('r', 'p', 'm'), obj_description(c.oid, 'pg_class'),
         CASE WHEN c.reltuples > 0 AND c.relpages > 0 THEN c.reltuples / c.relpages
@@ -34,7 +34,8 @@ _RELATIONS = """
         AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
     ORDER BY n.nspname <> 'public', 2, 3"""
 _COLUMNS = """
-    SELECT a.attrelid, a.attnum, a.attname, format_type(coalesce(nullif(t.typbasetype, 0), t.oid), greatest(a.atttypmod, t.typtypmod))
+    SELECT a.attrelid, a.attnum, a.attname,
+        format_type(coalesce(nullif(t.typbasetype, 0), t.oid), greatest(a.atttypmod, t.typtypmod))
     FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
     WHERE a.attrelid = ANY(%s::oid[]) AND a.attnum > 0 AND NOT a.attisdropped
         AND has_column_privilege(a.attrelid, a.attnum, 'SELECT')
@@ -118,7 +119,8 @@ class PostgresEngine(RemoteEngine):
     def sampling(self, relation: Relation, rows: int) -> str:
         if not relation.is_stored or not relation.rows:
             return ""
-        return f"TABLESAMPLE SYSTEM ({min(100, 90 * rows / relation.rows):.9f}) REPEATABLE (0)"
+        # Half of the limit, which would cut off the last pages if the estimate is low.
+        return f"TABLESAMPLE SYSTEM ({min(100, 50 * rows / relation.rows):.9f}) REPEATABLE (0)"
 
     def statistics(self, relation: Relation) -> dict[str, Statistics]:
         found = {}

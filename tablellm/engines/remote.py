@@ -88,7 +88,7 @@ class RemoteEngine(ABC):
 
     @abstractmethod
     def estimate(self, relation: Relation, seconds: float) -> int:
-        """The planner's guess at the number of rows, or 0."""
+        """A quick guess at the number of rows."""
 
     @abstractmethod
     def fetch(self, sql: str, seconds: float) -> list[Row]:

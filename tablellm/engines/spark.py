@@ -14,6 +14,7 @@ from tablellm.engines.remote import RemoteEngine
 from tablellm.engines.target import SPARK
 from tablellm.errors import InputError, QueryError, QueryRefused
 
+_MOST_COUNTED = 1_000_000
 _VIEW_PREFIX = "tablellm_"
 _TYPES = {
     r"tinyint|smallint|int|bigint": ("BIGINT", "{}"),
@@ -56,9 +57,9 @@ class SparkEngine(RemoteEngine):
 
     def fetch(self, sql: str, seconds: float) -> list[Row]:
         # Spark puts the driver's environment variables in for ${...}, even inside quotes.
-        sql = _QUOTED.sub(lambda match: match[0].replace("${", r"$\u007B") if match[0][0] == "'" else match[0], sql)
+        sql = _QUOTED.sub(lambda match: match[0].replace("${", r"$\u007B" if match[0][0] == "'" else "$ {"), sql)
         if "${" in sql:
-            raise QueryRefused("A name that holds ${ cannot be used on Spark.")
+            raise QueryRefused("A query that holds ${ cannot run on Spark.")
         return self._tagged(lambda: [tuple(row) for row in self.session.sql(sql).collect()], seconds)
 
     def interrupt(self) -> None:
@@ -81,10 +82,10 @@ class SparkEngine(RemoteEngine):
         return self._relation("data", "", view)
 
     def estimate(self, relation: Relation, seconds: float) -> int:
-        """The row count that ANALYZE TABLE, or the format itself, keeps."""
+        """The row count that ANALYZE TABLE, or the format itself, keeps; or else a bounded count."""
         [(plan,)] = self.fetch(f"EXPLAIN COST SELECT * FROM {relation.reference}", seconds)
         count = re.search(r"Optimized Logical Plan ==\n.*rowCount=([0-9.E+]+)", plan)
-        return int(float(count[1])) if count else 0
+        return int(float(count[1])) if count else self.count([relation], _MOST_COUNTED, seconds)[0]
 
     def _relation(self, name: str, owner: str, reference: str) -> Relation:
         types = self._tagged(lambda: self.session.table(reference).dtypes, self.limits.seconds)

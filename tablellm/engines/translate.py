@@ -30,8 +30,8 @@ _ALLOWED_NODES = """
     Literal Null Boolean Interval Var DataType DataTypeParam Cast TryCast CurrentDate CurrentTimestamp Localtimestamp
     And Or Not EQ NEQ GT GTE LT LTE NullSafeEQ NullSafeNEQ Is In Between Exists Any All Like ILike Escape Case If
     Add Sub Mul Div IntDiv Mod Pow Neg DPipe Struct PropertyEQ Extract Trim Substring StrPosition Coalesce
-    DayOfWeek DayOfWeekIso Count Sum Avg Min Max GroupConcat PercentileCont PercentileDisc WithinGroup Filter Window WindowSpec
-    Anonymous AnonymousAggFunc
+    Count Sum Avg Min Max GroupConcat PercentileCont PercentileDisc WithinGroup Filter Window WindowSpec
+    DayOfWeek DayOfWeekIso Anonymous AnonymousAggFunc
 """
 _ALLOWED = frozenset(getattr(exp, name) for name in _ALLOWED_NODES.split())
 _OWN_NODES = ("COUNT", "SUM", "AVG", "MIN", "MAX", "COALESCE", "IFNULL", "PERCENTILE_CONT", "PERCENTILE_DISC")

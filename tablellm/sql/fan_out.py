@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from tablellm.errors import QueryError, QueryStopped
 from tablellm.sql.names import identifier, words
-from tablellm.sql.parsing import aggregates, conjuncts, fill, parse, with_rows_of, write
+from tablellm.sql.parsing import aggregates, conjuncts, fill, own_nodes, parse, with_rows_of, write
 from tablellm.sql.rules.draft import Draft
 from tablellm.sql.scope import Binding, Source, common_table, find_in
 from tablellm.tables.links import InferredKey
@@ -28,33 +28,39 @@ def multiplied_sums(sql: str, tables: Mapping[str, Table]) -> list[str]:
     doubts: list[str | None] = []
     with suppress(RecursionError):
         for select in draft.selects():
-            doubts += [_doubt(draft, select, call) for call in aggregates(select) if isinstance(call, exp.Sum)]
+            _merge_subquery(draft, select)
+            if select.args.get("joins"):
+                doubts += [_doubt(draft, select, call, keys) for call, keys in _sums(draft, select)]
     return list(dict.fromkeys(filter(None, doubts)))
 
 
-def _doubt(draft: Draft, select: exp.Select, call: exp.Expr) -> str | None:
-    added = _added_columns(draft, call)
-    if not select.args.get("joins"):
-        return _inner_doubt(draft, call, added)
-    return _repetition(draft, select, call, added, _group_keys(draft, select), call)
+def _sums(draft: Draft, select: exp.Select) -> list[tuple[exp.Expr, list[exp.Expr]]]:
+    """Each sum of the joined rows, with what divides those rows into groups."""
+    if folding := aggregates(select):
+        return [(call, _group_keys(draft, select)) for call in folding if isinstance(call, exp.Sum)]
+    windows = [] if select.args.get("group") else [node for node in own_nodes(select) if isinstance(node, exp.Window)]
+    return [(w.this, w.args.get("partition_by") or []) for w in windows if isinstance(w.this, exp.Sum)]
 
 
-def _inner_doubt(draft: Draft, call: exp.Expr, added: list[Binding]) -> str | None:
-    """The join may be in a subquery that passes its rows on, for the sum to be taken outside."""
-    if len(added) != 1 or added[0].source.table or not (select := call.parent_select):
-        return None
-    node = added[0].source.node
+def _merge_subquery(draft: Draft, select: exp.Select) -> None:
+    """The join may be in a subquery that passes its rows on, for the sum to be taken outside. Make the two one."""
+    sources = draft.sources(select)
+    if len(sources) != 1 or sources[0].table:
+        return
+    node = sources[0].node
     inner = ((common_table(node) if isinstance(node, exp.Table) else None) or node).this
-    if not isinstance(inner, exp.Select) or not inner.args.get("joins") or select.args.get("where"):
-        return None
-    if any(inner.args.get(key) for key in ("group", "distinct", "qualify", "limit")) or aggregates(inner):
-        return None
+    if not isinstance(inner, exp.Select) or not inner.args.get("joins") or aggregates(inner) or inner.find(exp.Window):
+        return
+    if any(inner.args.get(key) for key in ("group", "distinct", "limit", "with_")):
+        return
     outputs = {output.output_name.lower(): output.unalias() for output in inner.expressions}
-    names = [added[0].field.name, *(key.name for key in _group_keys(draft, select))]
-    if not all(name.lower() in outputs for name in names):
-        return None
-    value, *keys = (outputs[name.lower()] for name in names)
-    return _repetition(draft, inner, value, _added_columns(draft, value), keys, call)
+    for column in [each for each in own_nodes(select) if draft.binding(each)]:
+        column.replace(outputs.get(column.name.lower(), exp.column(column.this)).copy())
+    rows = with_rows_of(inner)
+    select.set("from_", rows.args["from_"])
+    select.set("joins", rows.args["joins"])
+    select.where(*conjuncts(rows.args.get("where")), copy=False)
+    draft.forget()
 
 
 def _added_columns(draft: Draft, value: exp.Expr) -> list[Binding]:
@@ -74,10 +80,8 @@ def _group_keys(draft: Draft, select: exp.Select) -> list[exp.Expr]:
     return [draft.referent(key) for key in group.expressions if not isinstance(key, special)]
 
 
-def _repetition(
-    draft: Draft, select: exp.Select, value: exp.Expr, added: list[Binding], keys: list[exp.Expr], call: exp.Expr
-) -> str | None:
-    sources = draft.sources(select)
+def _doubt(draft: Draft, select: exp.Select, call: exp.Expr, keys: list[exp.Expr]) -> str | None:
+    sources, added = draft.sources(select), _added_columns(draft, call)
     summed = [source for source in sources if any(binding.source is source for binding in added)]
     if not summed or _cannot_repeat(draft, select, summed):
         return None
@@ -89,12 +93,12 @@ def _repetition(
         readings = []
     names = " and ".join(source.table.name if source.table else source.name or "a subquery" for source in summed)
     try:
-        if not all(_repeats(draft, select, value, reading, keys) for reading in readings or [summed]):
+        if not all(_repeats(draft, select, call, reading, keys) for reading in readings or [summed]):
             return None
-    except QueryStopped:
-        return f"There was no time to check that the join does not repeat rows of {names} in {write(call)}."
-    except QueryError:
-        return None  # a subquery that cannot run apart from its query
+    except QueryError as error:
+        if select.parent_select and not isinstance(error, QueryStopped):
+            return None  # a subquery that cannot run apart from its query
+        return f"It could not be checked that the join takes each row of {names} only once in {write(call)}."
     return f"The join repeats rows of {names}, so {write(call)} adds some of them more than once."
 
 
@@ -135,7 +139,7 @@ def _repeats(draft: Draft, select: exp.Select, value: exp.Expr, summed: list[Sou
     probe = with_rows_of(select, exp.Literal.number(1))
     if isinstance(value.parent, exp.Filter):
         probe.where(value.parent.expression.this.copy(), copy=False)
-    probe.where(fill("x <> 0", x=value.this if isinstance(value, exp.Sum) else value), copy=False)
+    probe.where(fill("x <> 0", x=value.this), copy=False)
     items = [probe.args["from_"].this, *(join.this for join in probe.args["joins"])]
     rows = []
     for source in summed:
@@ -147,6 +151,7 @@ def _repeats(draft: Draft, select: exp.Select, value: exp.Expr, summed: list[Sou
             numbered = exp.select("*", f"row_number() OVER () AS {_ROW}").from_(items[position].copy())
             items[position].replace(numbered.subquery(name.copy(), copy=False))
             rows.append(exp.column(_ROW, name))
+    probe.where(exp.or_(*(row.is_(exp.null()).not_() for row in rows)), copy=False)  # an outer join's gaps are no rows
     probe.group_by(*(key.copy() for key in keys), *rows, copy=False).having("COUNT(*) > 1", copy=False)
     if clause := draft.tree.args.get("with_"):
         probe.set("with_", clause.copy())

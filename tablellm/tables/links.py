@@ -73,7 +73,7 @@ def _fits(
         if other is table or any(_points_back(key, table, column) for key in other.foreign_keys):
             continue
         for target in (target for target in other.columns if target.type == column.type):
-            agreement = _agreement(table, column, other, target)
+            agreement = _agreement(table, column, other, target, values)
             if agreement is None or (agreement == _UNNAMED and not _is_telling(values, table, column, other)):
                 continue
             overlap = values.overlap(table, column, other, target)
@@ -86,12 +86,13 @@ def _points_back(key: ForeignKey, table: Table, column: Column) -> bool:
     return key.table == table.name and key.references == (column.name,)
 
 
-def _agreement(table: Table, column: Column, other: Table, target: Column) -> int | None:
+def _agreement(table: Table, column: Column, other: Table, target: Column, values: "_Values") -> int | None:
     """None where the names rule a link out. Small whole numbers overlap by chance, so they need names that agree."""
     own, theirs = _words(column.name), _words(target.name)
     marks = _KEY_WORDS | _LABEL_WORDS
     subject, own_subject = _subject(other), _subject(table)
-    if own <= marks | own_subject and not own & (subject - own_subject) and not own & {"sku", "uuid"}:
+    is_own_name = own <= (marks - {"sku", "uuid"}) | own_subject and not (own & subject and subject < own_subject)
+    if is_own_name and not values.repeats(table, column):
         return None  # the table's own id or name: others refer to it
     is_key_like = column.type == "text" or own & _KEY_WORDS or own <= subject
     if (
@@ -108,8 +109,8 @@ def _agreement(table: Table, column: Column, other: Table, target: Column) -> in
 
 def _is_telling(values: "_Values", table: Table, column: Column, other: Table) -> bool:
     """With no help from the names, only text that repeats, and has several values, may refer to a small table."""
-    cells = values.head(table)[column.name]
-    return other.row_count <= _HEAD_ROWS and _LEAST_UNNAMED_VALUES <= len(set(cells)) < len(cells)
+    is_varied = values.distinct(table, column) >= _LEAST_UNNAMED_VALUES
+    return other.row_count <= _HEAD_ROWS and is_varied and values.repeats(table, column)
 
 
 def _subject(table: Table) -> frozenset[str]:
@@ -130,7 +131,7 @@ class _Values:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._connection = connection
         self._heads: dict[Table, dict[str, list[Any]]] = {}
-        self._keys: dict[tuple[Table, str], set[Any]] = {}
+        self._sets: dict[tuple[Table, str], set[Any]] = {}
 
     def head(self, table: Table) -> dict[str, list[Any]]:
         if table not in self._heads:
@@ -140,21 +141,26 @@ class _Values:
             self._heads[table] = {name: [r[at] for r in rows if r[at] is not None] for at, name in enumerate(names)}
         return self._heads[table]
 
+    def repeats(self, table: Table, column: Column) -> bool:
+        return self.distinct(table, column) < len(self.head(table)[column.name])
+
+    def distinct(self, table: Table, column: Column) -> int:
+        return len(self._set(table, column))
+
     def overlap(self, table: Table, column: Column, other: Table, target: Column) -> float:
         """The share of the column's values that the target holds; 0 unless the target holds each value once."""
-        keys = self._unique_head(other, target)
-        wanted = set(self.head(table)[column.name]) if keys else set()
-        if not wanted or other.row_count <= _HEAD_ROWS:
-            return len(wanted & keys) / max(len(wanted), 1)
+        keys, wanted = self._set(other, target), self._set(table, column)
+        if not wanted or self.repeats(other, target) or len(keys) < 0.9 * min(other.row_count, _HEAD_ROWS):
+            return 0.0
+        if other.row_count <= _HEAD_ROWS:
+            return len(wanted & keys) / len(wanted)
         name = quote_name(target.name)
         counts = f"count({name}), count(DISTINCT {name}), count(*) FILTER ({name} IN (SELECT unnest(?)))"
         query = f"SELECT {counts} FROM {other.sql_name}"
         [(filled, distinct, found)] = self._connection.execute(query, [list(wanted)]).fetchall()
         return float(found / len(wanted)) if filled == distinct else 0.0
 
-    def _unique_head(self, table: Table, column: Column) -> set[Any]:
-        if (table, column.name) not in self._keys:
-            cells = self.head(table)[column.name]
-            is_key = len(set(cells)) == len(cells) >= 0.9 * min(table.row_count, _HEAD_ROWS)
-            self._keys[table, column.name] = set(cells) if is_key else set()
-        return self._keys[table, column.name]
+    def _set(self, table: Table, column: Column) -> set[Any]:
+        if (table, column.name) not in self._sets:
+            self._sets[table, column.name] = set(self.head(table)[column.name])
+        return self._sets[table, column.name]

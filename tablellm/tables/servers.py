@@ -28,7 +28,7 @@ def is_on_server(source: Any) -> bool:
         return type(source).__module__.startswith("pyspark.sql")
     if _POSTGRES.match(source) or source.startswith("sc://"):
         return True
-    if re.search(r":/+[^/]*:.*@|\b(password|pwd|token)=", source, re.IGNORECASE | re.DOTALL):
+    if re.search(r"://[^/]*:.*@|(^|[\s;?&])(password|pwd|token) ?=", source, re.IGNORECASE | re.DOTALL):
         raise InputError("A database is given as postgresql://USER:PASSWORD@HOST/DATABASE or sc://HOST:PORT.")
     return False
 
@@ -118,8 +118,7 @@ def _table(engine: "RemoteEngine", name: str, relation: Relation, count: int | N
         with suppress(QueryError):
             relation.rows = relation.rows or engine.estimate(relation, _COUNT_SECONDS[engine.dialect])
         count = max(relation.rows or 0, COUNTED_ROWS)
-        size = "is an estimate" if count > COUNTED_ROWS else f"is unknown: counting stops at {COUNTED_ROWS:,}"
-        remarks.append(f"The number of rows {size}. Ranges and values come from statistics and a sample.")
+        remarks.append("Its rows were not all read: the counts, ranges and values are estimates, and may be low.")
     columns = [typed_column(f.name, "TIMESTAMP WITH TIME ZONE" if f.is_zoned else f.type) for f in relation.fields]
     shared: dict[str, Any] = {"source": engine.shown, "caption": relation.comment, "ordered": False, "remarks": remarks}
     return RemoteTable(name, columns, count, engine=engine, relation=relation, **shared)

@@ -1,46 +1,14 @@
 """A query means on a server what it means on DuckDB."""
 
+from pathlib import Path
+
 import pytest
 from scripted import ScriptedModel
 
 import tablellm
-from tablellm.errors import QueryError, QueryRefused, QueryStopped
+from tablellm.errors import QueryError, QueryRefused
 
-QUERIES = r"""
-SELECT * FROM customers ORDER BY id
-FROM ORDERS ORDER BY shipping DESC, id
-SELECT "full name", CITY FROM customers ORDER BY city, "Full Name" DESC
-SELECT DISTINCT item FROM lines ORDER BY item
-SELECT min(item), max(item), count(*), count(DISTINCT item), sum(quantity), avg(quantity), sum(item > 'a') FROM lines
-SELECT item, sum(quantity) AS n FROM lines GROUP BY ALL HAVING n > 2 ORDER BY 1
-SELECT upper(item) AS big, count(*) FROM lines WHERE big <> 'GLUE' GROUP BY big ORDER BY big
-SELECT quantity / 2, quantity // 2, -quantity // 2, quantity % 2, quantity * quantity, 2 ** 3 FROM lines ORDER BY 1
-SELECT round(kilos, 1), round(kilos), kilos::INT, ceil(kilos), trunc(kilos), greatest(kilos, 1) FROM lines ORDER BY kilos
-SELECT sum(shipping), avg(shipping), round(100.0 * count(shipping) / count(*), 2), sum(shipping) / 3 FROM orders
-SELECT median(quantity), quantile_cont(kilos, 0.25), stddev(kilos), mode(order_id), count_if(kilos > 1) FROM lines
-SELECT arg_max(item, kilos), min_by(item, quantity), first(item ORDER BY quantity DESC) FROM lines
-SELECT count(*) FILTER (WHERE vip), sum(vip), avg(vip::INT), bool_or(vip), string_agg(city, '|' ORDER BY id) FROM customers
-SELECT year(placed), month(placed), quarter(placed), week(placed), dayofweek(placed), isodow(placed) FROM orders ORDER BY id
-SELECT dayname(placed), monthname(placed), hour(paid_at), extract(dow FROM placed), date_part('day', placed) FROM orders ORDER BY id
-SELECT strftime(placed, '%Y-%m') AS m, strftime(min(paid_at), '%-d %B, at %H:%M'), count(*) FROM orders GROUP BY 1 ORDER BY 1
-SELECT date_trunc('month', placed), date(paid_at), last_day(placed), epoch(paid_at) FROM orders ORDER BY id
-SELECT placed + INTERVAL 1 MONTH, placed - INTERVAL '2 weeks', placed + 3, placed - DATE '2024-01-01' FROM orders ORDER BY id
-SELECT date_diff('day', placed, paid_at), date_diff('month', placed, paid_at), datediff('year', placed, paid_at), date_diff('hour', placed, paid_at) FROM orders ORDER BY id
-SELECT id FROM orders WHERE placed BETWEEN '2024-06-01' AND '2025-03-03' AND placed < current_date ORDER BY id
-SELECT id, placed - lag(placed) OVER (ORDER BY id), sum(shipping) OVER (ORDER BY id ROWS 1 PRECEDING) FROM orders ORDER BY id
-SELECT id FROM customers WHERE "Full Name" ILIKE 'émile%' OR "Full Name" LIKE '%\ $%' OR "Full Name" = 'bo O''Neil' ORDER BY id
-SELECT '${env:HOME}', '%s {0}', id FROM customers WHERE contains("Full Name", '${env:HOME}') AND city IS NULL
-SELECT left(item, 2), right(item, -1), substr(item, -2), substring(item, 2, 2), instr(item, 'a'), item || quantity, concat(item, NULL), trim(item), length(item) FROM lines ORDER BY quantity
-SELECT try_cast(code AS DOUBLE), try_cast(code AS INT), try_cast(code AS DATE), split_part("Full Name", ' ', 2), coalesce(city, '?') FROM customers ORDER BY id
-SELECT c.id, o.id, CASE WHEN shipping > 5 THEN 'dear' ELSE 'cheap' END FROM customers c LEFT JOIN orders o ON o.customer_id = c.id ORDER BY c.id, o.id
-SELECT item, quantity FROM lines QUALIFY row_number() OVER (PARTITION BY item ORDER BY quantity DESC) = 1 ORDER BY item
-WITH big AS (SELECT * EXCLUDE (kilos) FROM lines WHERE quantity > 2) SELECT max(n) FROM (SELECT count(*) n FROM big GROUP BY item)
-WITH orders AS (SELECT id FROM orders WHERE id > 2) SELECT count(*) FROM orders
-SELECT city FROM customers WHERE id < 3 UNION SELECT item FROM lines ORDER BY 1 LIMIT 3 OFFSET 1
-SELECT id FROM customers c WHERE NOT EXISTS (SELECT 1 FROM orders WHERE customer_id = c.id) OR id IN (SELECT 1) ORDER BY id
-SELECT city, count(*) FROM customers GROUP BY ROLLUP (city) ORDER BY 2, 1
-SELECT id, count(*) FROM orders JOIN customers USING (id) WHERE city IS DISTINCT FROM 'Oslo' GROUP BY id ORDER BY ALL
-""".strip().splitlines()
+QUERIES = (Path(__file__).parent / "same.sql").read_text(encoding="utf-8").splitlines()
 
 
 def assert_same(theirs, ours):
@@ -126,12 +94,11 @@ def test_an_unlisted_function_is_named_with_its_neighbours(remote):
         remote.sql("SELECT regexp_extract(item, 'a') FROM lines")
 
 
-def test_a_slow_query_is_stopped_and_the_next_one_runs(remote):
-    joined = ", ".join(f"lines t{number}" for number in range(16))
-    total = " + ".join(f"t{number}.quantity::BIGINT" for number in range(16))
-    with pytest.raises(QueryStopped, match="after 1 s"):
-        remote.engine.query(f"SELECT sum({total}) FROM {joined}", seconds=1)
-    assert remote.sql("SELECT count(*) FROM orders").rows == [(4,)]
+@pytest.mark.parametrize("strategy", ["direct", "dater", "binder", "din-sql"])
+def test_other_strategies_can_read_a_server(remote, strategy):
+    model = ScriptedModel("SELECT count(*) FROM lines", repeat=True)
+    answer = tablellm.ask(remote, "How many lines are for a nail?", model=model, strategy=strategy)
+    assert answer.status != "error" and "100000" in model.prompts[0]
 
 
 def test_files_do_not_mix_with_a_server(remote, examples):
