@@ -51,9 +51,8 @@ def main() -> None:
     for turn in range(1, args.turns + 1):
         usage = chat.ask(CYCLE[(turn - 1) % len(CYCLE)]).usage
         if turn % len(CYCLE) == 0:
-            print(
-                f"turn {turn}: {usage.calls} call(s), {usage.tokens} tokens ({usage.cached_tokens} cached), {usage.seconds:.2f} s"
-            )
+            tokens = f"{usage.tokens} tokens ({usage.cached_tokens} cached)"
+            print(f"turn {turn}: {usage.calls} call(s), {tokens}, {usage.seconds:.2f} s")
 
 
 if __name__ == "__main__":

@@ -7,18 +7,22 @@ if TYPE_CHECKING:
     from tablellm.answer import Answer as Answer
     from tablellm.api import ask as ask
     from tablellm.api import ask_many as ask_many
+    from tablellm.api import find as find
     from tablellm.api import load as load
     from tablellm.api import verify as verify
+    from tablellm.chat.session import Chat as Chat
     from tablellm.database import Database as Database
     from tablellm.errors import TableLLMError as TableLLMError
 
 # Imported on first use, so that `tablellm --help` does not wait for DuckDB.
 _HOMES = {
     "Answer": "answer",
+    "Chat": "chat.session",
     "Database": "database",
     "TableLLMError": "errors",
     "ask": "api",
     "ask_many": "api",
+    "find": "api",
     "load": "api",
     "verify": "api",
 }

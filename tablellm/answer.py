@@ -75,11 +75,12 @@ class Answer:
 
         return export(Result(self.columns, self.rows, self.truncated), path, overwrite)
 
-    def whole(self, engine: Engine) -> "Answer":
-        """With every row, if `max_rows` cut the result short."""
+    def whole(self, engine: Engine, max_rows: int | None = None) -> "Answer":
+        """With the rest of its rows, if the result was cut short."""
         if not (self.truncated and self.sql):
             return self
-        return replace(self, rows=engine.query(self.sql).rows, truncated=False)
+        result = engine.query(self.sql, max_rows)
+        return replace(self, rows=result.rows, truncated=result.truncated)
 
     def _repr_html_(self) -> str:
         from tablellm.output.html import answer_html

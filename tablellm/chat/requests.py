@@ -58,7 +58,9 @@ def _breakdown(table: Table, tables: Mapping[str, Table], subject: str) -> str |
     grounding = ground({table.name: table}, subject, with_values=True)
     first = next(iter(grounding.mentions), None)
     is_grouped = re.search(r"(?i)\b(by|per|each)\b", subject)
-    if is_grouped and first and not grounding.cues & {"total", "average", "median", "count", "extreme"}:
+    has_figure = grounding.cues & {"average", "median", "count", "extreme"} or re.search(r"\b(total|sum) ", subject)
+    if is_grouped and first and not has_figure:
         start = subject[: first.start] + ("total " if first.fields and first.fields[0].is_additive else "average ")
         grounding = ground({table.name: table}, start + subject[first.start :], with_values=True)
-    return everything and edit_query(everything, replace(grounding, table_aliases=plain_names(list(tables))))
+    grounding = replace(grounding, table_aliases=plain_names(list(tables)))
+    return edit_query(everything, grounding) if everything else None

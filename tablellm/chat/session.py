@@ -48,7 +48,7 @@ class Chat:
     def pipeline(self, task: Task = "ask") -> Pipeline:
         """Opened on first use, since your own SQL, charts and exports need no model."""
         if task not in self._pipelines:
-            self._pipelines.setdefault(task, Pipeline(task, **self.options))
+            self._pipelines.setdefault(task, self._open(task, self.options))
         return self._pipelines[task]
 
     def ask(self, question: str, on_step: OnStep = None) -> Answer:
@@ -104,7 +104,9 @@ class Chat:
         options = self.options | settings
         if settings.get("model", self.settings.model) != self.settings.model:  # another model's server and key
             options |= {name: settings.get(name) for name in ("base_url", "model_options")}
-        opened: dict[Task, Pipeline] = {} if settings.keys() <= _TEACHING_FILES.keys() else {"ask": Pipeline(**options)}
+        opened: dict[Task, Pipeline] = (
+            {} if settings.keys() <= _TEACHING_FILES.keys() else {"ask": self._open("ask", options)}
+        )
         self.settings, self._spent = resolve_settings(**options), self.usage
         self.options, self._pipelines = options, opened
 
@@ -154,6 +156,11 @@ class Chat:
         for turn in (turn for turn in saved.turns[-1:] if turn.sql):
             chat.last = queries.run_again(chat.db, turn, chat.settings)
         return chat
+
+    def _open(self, task: Task, options: dict[str, Any]) -> Pipeline:
+        """A token cap is for the whole chat, so a switch of model does not renew it."""
+        cap = resolve_settings(**options).token_cap
+        return Pipeline(task, **options | {"token_cap": cap and max(cap - self.usage.tokens, 1)})
 
     def _keep(self, answer: Answer) -> Answer:
         self.turns.append(to_turn(answer))

@@ -5,17 +5,17 @@ from collections.abc import Iterable
 
 from tablellm.tables.table import Table
 
-_LABEL = re.compile(r"(?i)(^|[\W_])(id|code|zip|year|no|number|key|rank)\W*$|[a-z]Id$")
-_AMOUNT = re.compile(r"(?i)revenue|sales|amount|total|profit|quantity|units|cost")
+_LABEL = re.compile(r"(?i)(^|[\W_])(id|code|zip|year|no|number|key|rank|round)\W*$|[a-z]Id$")
+_AMOUNTS = ("revenue", "sales", "amount", "total", "profit", "cost", "quantity", "units")  # the likeliest first
 _SAMPLE_ROWS = 200
 
 
 def starter_questions(tables: Iterable[Table]) -> list[str]:
     table = max(tables, key=lambda table: (not table.derived_from, table.row_count))
     numbers = [column.name for column in table.columns if column.is_number and not _LABEL.search(column.name)]
-    amounts = [name for name in numbers if _AMOUNT.search(name)]
-    measure = _words((amounts or numbers or [""])[-1])
-    figure = f"{'total' if amounts else 'average'} {measure}".replace("total total", "total")
+    amounts = [name for word in _AMOUNTS for name in numbers if word in name.lower() and " per " not in _words(name)]
+    measure = _words((amounts or numbers or [""])[0])
+    figure = re.sub(r"(?i)^total (?=total)", "", f"{'total' if amounts else 'average'} {measure}")
     categories = _categories(table)
     questions = []
     if measure and categories:

@@ -37,7 +37,7 @@ def _bars(chart: Chart) -> RenderableType:
     low, high = min(every), max(every)
     grid = Table.grid(padding=(0, 1), expand=True)
     for options in ({}, {}, {"justify": "right"}, {"ratio": 1}):
-        grid.add_column(no_wrap=True, **options)  # type: ignore[arg-type]
+        grid.add_column(no_wrap=True, **options)
     for index, label in enumerate(chart.x):
         for (name, values), colour in zip(chart.series.items(), _COLOURS, strict=False):
             if (value := values[index]) is not None:

@@ -10,9 +10,11 @@ from tablellm.errors import TableLLMError
 # Each command is a module here with `add_arguments(parser)` and `run(args) -> int`, imported only when it is used.
 COMMANDS = {
     "ask": "answer a question about one or more files",
+    "chat": "ask questions and follow-ups, plot and export",
     "verify": "check a claim against one or more files",
     "sql": "run your own query, under the same guard as a model's",
     "describe": "show what was read from the files, and how",
+    "find": "rank a folder's or a database's tables by how well they suit a question",
     "eval": "measure accuracy on a benchmark or on your own questions",
     "cache": "show or clear the cache",
 }

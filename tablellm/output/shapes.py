@@ -16,6 +16,7 @@ from tablellm.output.text import is_number, printable, show_cell, unique
 MOST_BARS, MOST_SERIES = 30, 8
 _BINS, _LABEL_LENGTH = 12, 32
 _PERIOD_NAME = re.compile(r"(?i)^(year|month|quarter|week|day|hour|season|extract)\b|_(year|month)$")
+_FIGURE_NAME = re.compile(r"(?i)(^|[\W_])(per|avg|average|mean|sum|total|count)([\W_]|$)")
 _ID_NAME = re.compile(r"(?i:(^|[_ ])(id|code|zip)$)|[a-z]I[Dd]$")
 
 
@@ -31,7 +32,7 @@ class _Column:
     @property
     def is_time(self) -> bool:
         if self.holds_numbers:
-            return bool(_PERIOD_NAME.search(self.name))
+            return bool(_PERIOD_NAME.search(self.name)) and not _FIGURE_NAME.search(self.name)
         return all(_as_date(cell) for cell in self.cells if cell is not None)
 
     @property
@@ -47,16 +48,26 @@ def choose_chart(result: Result, title: str, kind: str | None = None) -> Chart:
     if kind is not None and kind not in KINDS:
         raise InputError(f"There is no {kind!r} chart. Use {', '.join(KINDS)}.")
     if result.truncated:
-        raise InputError("This is only the start of the result, so a chart would mislead. Group it, or raise max_rows.")
+        raise InputError("The result was cut short, so a chart of it would mislead. Group or filter it first.")
     names = unique([_label(name) for name in result.columns])
     columns = [_Column(name, [row[index] for row in result.rows]) for index, name in enumerate(names)]
     columns = [column for column in columns if any(cell is not None for cell in column.cells)]
     if not columns or len(columns) == len(result.rows) == 1:
         raise InputError("There is too little to plot: a chart needs more than one value.")
-    chart = _choose(columns, kind)
+    chart = _choose(_with_months_joined(columns), kind)
     if all(value is None for values in chart.series.values() for value in values):
         raise InputError("There are no finite numbers to plot.")
     return replace(chart, title=_label(title, 90))
+
+
+def _with_months_joined(columns: list[_Column]) -> list[_Column]:
+    """A column of years and one of month numbers are one axis."""
+    periods = [column for column in columns if column.is_time and column.holds_numbers and None not in column.cells]
+    year, month = ([column for column in periods if word in column.name.lower()] for word in ("year", "month"))
+    if len(year) != 1 or len(month) != 1 or year == month:
+        return columns
+    cells = [f"{y:.0f}-{m:02.0f}" for y, m in zip(year[0].cells, month[0].cells, strict=True)]
+    return [_Column("month", cells), *(column for column in columns if column not in year + month)]
 
 
 def _choose(columns: list[_Column], kind: Kind | None) -> Chart:
@@ -89,7 +100,9 @@ def _along(kind: Kind, x: _Column, split: _Column | None, measures: list[_Column
     if len(measures) > 1 and (split or max(sizes) > 20 * min(sizes)):  # on one axis, the small ones would vanish
         notes.append(f"Only {measures[-1].name} is drawn.")
         measures = measures[-1:]
-    places = [show_cell(cell) or "(blank)" if kind == "bar" else _as_date(cell) or _as_number(cell) for cell in x.cells]
+    places: list[Any] = [
+        show_cell(cell) or "(blank)" if kind == "bar" else _as_date(cell) or _as_number(cell) for cell in x.cells
+    ]
     series = {measure.name: measure.numbers for measure in measures}
     if split:
         places, series = _spread(places, [_label(cell) for cell in split.cells], measures[0].numbers, x.is_time)
@@ -101,7 +114,7 @@ def _along(kind: Kind, x: _Column, split: _Column | None, measures: list[_Column
         order = list(range(min(len(places), MOST_BARS)))
         notes += [f"Only the first {MOST_BARS} of {len(places):,} bars are drawn."] * (len(places) > MOST_BARS)
     else:
-        order = sorted((index for index, place in enumerate(places) if place is not None), key=places.__getitem__)
+        order = [index for _, index in sorted((place, i) for i, place in enumerate(places) if place is not None)]
         notes += [f"Rows with no {x.name} are left out."] * (len(order) < len(places))
         if kind == "line" and len({places[index] for index in order}) < len(order):
             kind = "scatter"  # several values at one time make no line

@@ -51,7 +51,7 @@ def _with_glossary(run: Run, glossary: Glossary) -> Understanding:
 
 
 def _with_described_column(grounding: Grounding, glossary: Glossary) -> str:
-    """Where loose words of the question fit one column's description best, name that column after them."""
+    """Where loose words of the question fit one column's description best, name that column there."""
     question = grounding.question
     loose = [
         word
@@ -63,8 +63,8 @@ def _with_described_column(grounding: Grounding, glossary: Glossary) -> str:
     best = [name for name, words in fits.items() if most and len(words) == most]
     if len(best) != 1:
         return question
-    end = fits[best[0]][-1].end
-    return f"{question[:end]} ({best[0].rpartition('.')[2]}){question[end:]}"
+    word = fits[best[0]][0]
+    return f"{question[: word.start]}{best[0].rpartition('.')[2]} ({word.text}){question[word.end :]}"
 
 
 def _with_taught(run: Run, understood: Understanding, examples: list[Taught]) -> Understanding:

@@ -25,8 +25,11 @@ WEST = "SELECT product, price FROM sales WHERE region = 'West'"
         (TOTAL, ["West?", "what about East?"], [(340,)]),
         (TOTAL, ["only West", "also include North"], [(195,)]),
         (TOTAL, ["excluding West"], [(545,)]),  # the row with no region is not West either
+        (TOTAL, ["only 2024", "not West or North"], [(340,)]),
+        (TOTAL, ["without West and East"], [(205,)]),
         (TOTAL, ["and quantity?"], [(27,)]),
         (TOTAL, ["what about the average?"], [(105,)]),
+        (TOTAL, ["only 2024", "only West", "and by region?"], [("East", 340), ("West", 110)]),
         (TOTAL, ["by year"], [(2024, 450), (2025, 285)]),
         (BY_PRODUCT, ["top two of those"], [("Desk", 400), ("Lamp", 40)]),
         (BY_PRODUCT, ["bottom 2"], [("Pen", 10), ("Lamp", 40)]),

@@ -35,7 +35,7 @@ def test_csv_defuses_formulas_but_not_numbers(odd, tmp_path):
 
 def test_xlsx_keeps_types_and_holds_no_formula(tmp_path):
     path = answer(list("abcde"), [("=1+1", Decimal("1.50"), DAY, 4111111111111111, True)]).export(tmp_path / "a.xlsx")
-    assert CalamineWorkbook.from_path(path, load_merged_cells=False).get_sheet_by_index(0).to_python()[1] == [
+    assert CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()[1] == [
         "=1+1",
         1.5,
         DAY,
@@ -88,6 +88,7 @@ def test_ask_output_is_whole_and_replaces_nothing_unasked(sales, serve, capsys):
         (["v", "month"], [(3, "2024-03"), (1, "2024-01"), (2, "2024-02")], "line", {"v": [1, 2, 3]}),
         (["year", "v"], [(2022, 1), (2023, None), (2024, 1)], "line", {"v": [1, None, 1]}),
         (["k", "g", "v"], [("a", "x", 1), ("a", "y", 2), ("b", "y", 3)], "bar", {"x": [1, None], "y": [2, 3]}),
+        (["year", "month", "per_month"], [(2024, 12, 1), (2025, 2, 3), (2025, 1, 2)], "line", {"per_month": [1, 2, 3]}),
         (["x", "y"], [(2.5, 1), (1.5, 4)], "scatter", {"y": [4, 1]}),
         (["low", "high"], [(1, 9)], "bar", {"value": [1, 9]}),
         (["k"], [("a",), ("b",), ("b",)], "bar", {"rows": [2, 1]}),

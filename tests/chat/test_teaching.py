@@ -35,7 +35,7 @@ def test_a_strong_model_is_given_the_glossary(sales, glossary):
     ("question", "read"),
     [
         ("What are the total takings by patch?", "What are the total (price * quantity) by region?"),
-        ("How many boxes in all?", "How many boxes (quantity) in all?"),
+        ("How many boxes in all?", "How many quantity (boxes) in all?"),
     ],
 )
 def test_a_small_model_gets_the_meanings_written_in(sales, glossary, question, read):

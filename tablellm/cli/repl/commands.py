@@ -8,13 +8,15 @@ from pathlib import Path
 
 from tablellm.answer import Answer
 from tablellm.cli.describe import print_table
-from tablellm.cli.render import print_rows, printable
+from tablellm.cli.render import print_rows
 from tablellm.cli.repl import screens
 from tablellm.cli.repl.screens import say
 from tablellm.cli.repl.state import State
 from tablellm.errors import InputError
 from tablellm.output.chart import KINDS
 from tablellm.output.files import FileExists
+
+_MOST_PLOTTED = 100_000
 
 Action = Callable[[State, str], None]
 
@@ -45,8 +47,11 @@ def _message(state: State, line: str) -> None:
     if re.fullmatch(r"[0-9]", line) and state.chat.readings():
         screens.answer(state.chat.pick(int(line)))
         return
-    answer = screens.working(state, lambda on_step: state.chat.ask(line, on_step))
     request = chart_request(line)
+    if request and not request.subject:
+        _plot(state, request.kind or "")
+        return
+    answer = screens.working(state, lambda on_step: state.chat.ask(line, on_step))
     if request and answer.rows:
         _show_as_chart(state, answer, request.kind)
     else:
@@ -79,7 +84,7 @@ def _plot(state: State, text: str) -> None:
     last = state.chat.result()
     if path and not kind and state.last_plot[0] is last:  # save what was just seen
         kind = state.last_plot[1]
-    chart = last.whole(state.db.engine).plot(kind)
+    chart = last.whole(state.db.engine, _MOST_PLOTTED).plot(kind)
     state.last_plot = last, kind
     if path:
         _write(state, path, chart.save)
@@ -125,7 +130,7 @@ def _sql(state: State, text: str) -> None:
 
 
 def _edit(state: State, text: str) -> None:
-    _sql(state, state.read_line("sql> ", printable(_last(state).sql or "")).strip())
+    _sql(state, state.read_line("sql> ", _last(state).sql or "").strip())
 
 
 def _last(state: State) -> Answer:

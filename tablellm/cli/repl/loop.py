@@ -57,7 +57,7 @@ def _typed_lines(state: State) -> Iterator[str]:
     from tablellm.cli.repl.typing_aids import open_prompt, read_line
 
     prompt = open_prompt(state)
-    state.read_line = read_line
+    state.read_line, state.redraw = read_line, prompt.app.invalidate
     while True:
         try:
             with patch_stdout(raw=True):  # a model's download reports from behind the prompt

@@ -29,7 +29,7 @@ def welcome(state: State) -> None:
         say("\nYou could ask:")
         for question in state.starters:
             say(f"  {question}", "cyan")
-    say("\nTab completes, /help lists the commands, Ctrl-C cancels a question and Ctrl-D leaves.\n")
+    say("\nTab completes. /help lists commands. Ctrl-C cancels a question, Ctrl-D leaves.\n")
 
 
 def recap(state: State) -> None:

@@ -29,6 +29,7 @@ class State:
         self.is_resumed = bool(args.resume)
         self.last_plot: tuple[Answer | None, str | None] = None, None  # and the kind that was asked for
         self.read_line: Callable[[str, str], str] = lambda prompt, default: input(prompt)
+        self.redraw: Callable[[], None] = lambda: None
         if args.files:
             self.db = load_files(args.files, args)
         if args.resume:
@@ -66,6 +67,7 @@ class State:
         status = "unavailable"
         with suppress(Exception):  # the first question meets the same failure, and reports it
             pipeline = self.chat.pipeline()
+            self.redraw()
             request, model = pipeline.preview(self.db, self.starters[0]), pipeline.model
             while isinstance(model, Wrapper):  # the reply cache would answer without loading anything
                 model = model.model
@@ -73,6 +75,7 @@ class State:
                 model.complete(replace(request, max_tokens=1, n=1))
             status = "ready"
         self.model_status = status
+        self.redraw()
 
     def _with_sources(self, chat: "Chat") -> "Chat":
         from tablellm.chat.session import to_sources

@@ -29,7 +29,6 @@ def open_prompt(state: State) -> PromptSession[str]:
         complete_while_typing=False,
         auto_suggest=AutoSuggestFromHistory(),
         bottom_toolbar=lambda: printable(state.toolbar()),
-        refresh_interval=0.5,
     )
 
 

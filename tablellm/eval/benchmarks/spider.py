@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from tablellm.answer import Answer
 from tablellm.api import load
@@ -23,7 +23,7 @@ class Spider(Benchmark):
     name = "spider"
     splits = tuple(_FILES)
     marker = "database"
-    archive = Archive(
+    archive: ClassVar[Archive | None] = Archive(
         "https://drive.usercontent.google.com/download?id=1403EGqzIDoHMdQF4c9Bkyl7dZLZ5Wt6J&export=download&confirm=t",
         sha256="00636695dabed6b5f4b8328a16b13e069a2f16591d5efcce57660669c85b121b",
         keep=("database/", "dev", "train", "tables.json", "README"),

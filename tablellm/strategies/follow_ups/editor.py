@@ -95,10 +95,13 @@ class Editor:
         require(all(aggregates(output) or output.unalias() in old for output in self.query.selects))
         labels = [output for output in self.query.selects if keep_others and not aggregates(output)]
         figures = [output for output in self.query.selects if aggregates(output)]
-        is_period = not isinstance(key, exp.Column)
+        # A breakdown by region of one region would be one row.
+        tests = conjuncts(self.query.args.get("where"))
+        kept = [test for test in tests if not (isinstance(test, exp.EQ) and self._is_same(test.this, key))]
+        self.query.set("where", exp.Where(this=exp.and_(*kept)) if kept else None)
         self.query.set("expressions", [*labels, key.copy(), *figures])
         self.query.group_by(key.copy(), append=keep_others, copy=False)
-        if not any(map(aggregates, self.order)) and (self.order or is_period):
+        if not any(map(aggregates, self.order)):
             self.query.order_by(*(each.copy() for each in self.keys), append=False, copy=False)
 
     def aggregate(self, function: str, field: Field | None) -> None:
@@ -154,6 +157,9 @@ class Editor:
         require(not (keep_others and self.query.is_star))
         kept = self.query.selects if keep_others else []
         self.query.set("expressions", [*kept, *(column for column in columns if column not in kept)])
+
+    def _is_same(self, one: exp.Expr, other: exp.Expr) -> bool:
+        return call_name(one) == call_name(other) and self.fields(one) == self.fields(other)
 
     def _measure(self, field: Field | None) -> exp.Expr:
         shown = [each for output in self.query.selects for each in self.fields(output) if each.is_measure]

@@ -83,7 +83,8 @@ class _Reading:
             first, _, rest = self._grounding.text_of(mention).lower().partition(" ")
             is_verb = letter == "C" and first in _FUNCTIONS and first[:3] not in mention.fields[0].alias
             token = f"{letter}{index}" if rest or not is_verb else ""
-            masked += f"{question[place : mention.start].lower()} {first if is_verb else ''} {token} "
+            kept = "not" if mention.is_negated else first if is_verb else ""
+            masked += f"{question[place : mention.start].lower()} {kept} {token} "
             place = mention.end
         masked += question[place:].lower()
         require(not re.search(r"[<>=%+*/≥≤]|!=|-\s*N", masked))
@@ -142,7 +143,9 @@ class _Reading:
         return bool(set(self._mention(token).fields) & set(fields))
 
     def _test(self, field: Field, mention: Mention) -> exp.Expr:
-        only = Mention(mention.kind, 0, 0, (field,), mention.condition)
+        """Without its negation: in "not West or East", that covers both."""
+        condition = re.sub(r"^\{\} NOT", "{}", re.sub(r"^\{\} !=", "{} =", mention.condition or ""))
+        only = Mention(mention.kind, 0, 0, (field,), condition)
         return fill(only.sql(self._editor.qualifier(field)))
 
     def _bound(self, match: re.Match[str]) -> None:
@@ -212,6 +215,8 @@ class _Reading:
             require(len(dates) == 1)
             key = fill(_PERIODS[match["how"]], x=editor.column(dates[0]))
         require(not (editor.is_cut and self._says("per|each")))
+        require(not any(key.name == m.fields[0].alias for m in self._grounding.mentions if m.condition))
+        require(not (match["how"] == "year" and any(m.kind == "date" for m in self._grounding.mentions)))
         editor.group(key, keep_others=self._adds or self._says("split|break|broken"))
         self._adds = True  # "by month and region" asks for both
         rest = re.sub(r"^\. +(and )?(?=C\d|(year|month|day)\b)", ". by ", self._text[match.start() :])
