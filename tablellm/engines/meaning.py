@@ -86,7 +86,8 @@ def _call(call: exp.Expr, target: Target) -> exp.Expr:
     if name == "date_diff":
         return _date_diff(_unit(given[0]), _dated(given[1], target), _dated(given[2], target), target)
     if name == "strftime":
-        return _strftime(*(given[::-1] if given[0].is_string and "%" in given[0].name else given), target)
+        date, layout = given[::-1] if given[0].is_string and "%" in given[0].name else given
+        return _strftime(date, layout, target)
     if name == "first" and isinstance(given[0], exp.Order) and len(given[0].expressions) == 1:
         [key] = given[0].expressions
         return target.call("arg_max" if key.args.get("desc") else "arg_min", given[0].this, key.this)
@@ -211,8 +212,8 @@ def _sort_by_outputs(query: exp.Query) -> None:
     if isinstance(first := order.expressions[0].this, exp.Var) and first.name.upper() == "ALL":
         keys = [order.expressions[0].copy() for _ in query.selects]
         order.set("expressions", keys)
-        for key, output in zip(keys, query.selects, strict=True):
-            key.set("this", exp.column(output.alias, quoted=True))
+        for key, each in zip(keys, query.selects, strict=True):
+            key.set("this", exp.column(each.alias, quoted=True))
     for key in order.expressions:
         name = key.this.name if isinstance(key.this, exp.Column) and not key.this.table else None
         if output := next((o for o in query.selects if o.alias and (o.alias == name or o.this == key.this)), None):

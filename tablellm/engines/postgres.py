@@ -150,7 +150,8 @@ class PostgresEngine(RemoteEngine):
         with suppress(IndexError, psycopg.OperationalError):  # none is idle, or the server has dropped it
             return self._idle.pop().execute(settings).connection
         options: dict[str, Any] = {"connect_timeout": _CONNECT_SECONDS, "application_name": "tablellm", **self._options}
-        connection = psycopg.connect(prepare_threshold=None, **options | {"client_encoding": "utf8"})
+        options["client_encoding"] = "utf8"
+        connection = psycopg.connect(prepare_threshold=None, **options)
         connection.read_only = True
         return connection.execute(settings).connection
 

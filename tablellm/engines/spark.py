@@ -36,6 +36,11 @@ class SparkEngine(RemoteEngine):
         self.session = session
         self._secrets: list[str] = []
         self._tags: set[str] = set()
+        if ".connect." in type(session).__module__:
+            self._add_tag, self._remove_tag, self._cancel = session.addTag, session.removeTag, session.interruptTag
+        else:  # a classic session finds its own tags only on the thread that set them
+            jobs = session.sparkContext
+            self._add_tag, self._remove_tag, self._cancel = jobs.addJobTag, jobs.removeJobTag, jobs.cancelJobsWithTag
 
     @classmethod
     def connect(cls, url: str, limits: Limits) -> "SparkEngine":
@@ -98,7 +103,7 @@ class SparkEngine(RemoteEngine):
 
         def work() -> Outcome:
             try:
-                self.session.addTag(tag)
+                self._add_tag(tag)
                 return call()
             except Exception as error:  # Spark's, Py4J's and gRPC's have no common base
                 text = str(error).strip().split("\n")[0][:500]
@@ -107,7 +112,7 @@ class SparkEngine(RemoteEngine):
                 raise QueryError(f"Spark says: {text}") from None
             finally:
                 with suppress(Exception):
-                    self.session.removeTag(tag)
+                    self._remove_tag(tag)
 
         self._tags.add(tag)
         try:
@@ -117,7 +122,7 @@ class SparkEngine(RemoteEngine):
 
     def _interrupt(self, tag: str) -> None:
         with suppress(Exception):
-            self.session.interruptTag(tag)
+            self._cancel(tag)
 
 
 def _drop_view(session: Any, view: str) -> None:

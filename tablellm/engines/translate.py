@@ -6,7 +6,7 @@ tables are ever written out, and no text of the query is passed on as it came.
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 from sqlglot import exp
 from sqlglot.dialects.duckdb import DuckDB
@@ -46,7 +46,7 @@ class _Source(DuckDB):
     class Parser(DuckDBParser):
         """Calls keep their names, so that the list of functions decides what each becomes."""
 
-        FUNCTIONS: dict[str, Any] = {  # noqa: RUF012
+        FUNCTIONS: ClassVar[dict[str, Any]] = {
             **{name.upper(): partial(_aggregate, name) for name in AGGREGATES},
             **{name: DuckDBParser.FUNCTIONS[name] for name in _OWN_NODES},
         }
@@ -126,8 +126,8 @@ def _selection(relation: Relation, target: Target) -> str:
 
 
 def _limit(tree: exp.Expr, rows: int) -> None:
-    own = tree.args.get("limit")
-    if not own or not own.expression.is_int or own.expression.to_py() > rows:
-        count = exp.Literal.number(rows)
-        is_computed = own and not own.expression.is_int
-        tree.set("limit", exp.Limit(expression=exp.func("LEAST", own.expression, count) if is_computed else count))
+    own, count = tree.args.get("limit"), exp.Literal.number(rows)
+    if own and not own.expression.is_int:
+        own.set("expression", exp.Anonymous(this="LEAST", expressions=[own.expression, count]))
+    elif not own or own.expression.to_py() > rows:
+        tree.set("limit", exp.Limit(expression=count))

@@ -29,13 +29,14 @@ class ValueIndex:
         self._cells: list[Cell] = []
         self._postings: dict[str, list[int]] = defaultdict(list)
         self._unindexed: list[str] = []
+        self._last_lookup: tuple[str, list[Cell]] = "", []  # one question may be grounded twice
         texts = [column.name for column in table.columns if column.type == "text"]
         for name in sorted(texts, key=lambda name: table.profile[name].distinct):
             if len(self._cells) + table.profile[name].distinct > MOST_VALUES and not isinstance(table, RemoteTable):
                 self._unindexed.append(name)
                 continue
-            if isinstance(table, RemoteTable) and not table.is_small:
-                self._unindexed.append(name)  # its sample is indexed, and the rest is asked for
+            if isinstance(table, RemoteTable) and not table.is_small and 1 in table.sample[name].values():
+                self._unindexed.append(name)  # values seen just once suggest others that were not seen at all
             for value in _distinct_values(table, name):
                 for stem in set(stems(value)):
                     self._postings[stem].append(len(self._cells))
@@ -79,7 +80,11 @@ class ValueIndex:
         spans = [(first, last) for index, first in enumerate(words) for last in words[index : index + _LONGEST_PHRASE]]
         if isinstance(table, RemoteTable):
             phrases = {question[a.start : b.end] for a, b in spans if is_content(a) and is_content(b)}
-            return self._remote_cells(table, phrases) if phrases else []
+            asked, cells = self._last_lookup
+            if asked != question:
+                cells = self._remote_cells(table, phrases) if phrases else []
+                self._last_lookup = question, cells
+            return cells
         listed = _listed(question[first.start : last.end].lower() for first, last in spans)
         query = "SELECT DISTINCT {0} FROM {1} WHERE lower({0}) IN ({2})"
         return [

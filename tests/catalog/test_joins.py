@@ -1,9 +1,14 @@
+import re
+from itertools import groupby
+
 import pytest
 from scripted import ScriptedModel
 
 import tablellm
 from tablellm.cli.main import main
+from tablellm.eval.benchmarks.spider import Spider
 from tablellm.sql.fan_out import multiplied_sums
+from tablellm.sql.repair import repair
 
 FILES = {
     "customers": "id,name,budget\n1,Ada,100\n2,Bo,200\n3,Cy,300\n",
@@ -87,7 +92,7 @@ LINES = "orders o JOIN order_lines l ON l.order_id = o.id"
         f"SELECT sum(price) FROM {LINES} JOIN products USING (sku) JOIN payments p ON p.order_id = o.id",
         f"WITH j AS (SELECT shipping, sku FROM {LINES}) SELECT sum(shipping) FROM j",
         f"WITH j AS (SELECT * FROM {LINES}) SELECT CustomerID, sum(shipping) FROM j WHERE quantity > 0 GROUP BY 1",
-        "SELECT sum(n) FROM (SELECT order_id i, sum(amount) n FROM payments GROUP BY 1), order_lines WHERE i = order_id",
+        "SELECT sum(n) FROM (SELECT order_id i, sum(amount) n FROM payments GROUP BY 1), order_lines WHERE i=order_id",
         "SELECT sum(shipping) FROM orders CROSS JOIN products",
         f"SELECT sum(shipping) OVER () FROM {LINES}",
     ],
@@ -121,3 +126,14 @@ def test_it_is_not_reported_as_an_answer(shop):
     model = ScriptedModel(f"SELECT sum(shipping) FROM {LINES}", repeat=True)
     answer = tablellm.ask(shop, "What is the total shipping?", model=model)
     assert answer.status == "unsure" and "repeats rows of orders" in answer.notes[0]
+
+
+def test_spiders_right_sums_raise_no_doubt(data):
+    """One gold query does multiply: it joins a school's budgets to its endowments, and sums both."""
+    spider = Spider(data / "spider", "train")
+    summing = [q for q in spider.questions() if re.search(r"(?i)sum ?\(", q.gold) and "join" in q.gold.lower()]
+    doubted = []
+    for files, questions in groupby(summing, lambda question: question.files):
+        tables = spider.load(files, None).tables if files[0].exists() else {}
+        doubted += [q.gold for q in questions if tables and multiplied_sums(repair(q.gold, tables).sql, tables)]
+    assert len(summing) >= 100 and len(doubted) == 1 and "endowment" in doubted[0]

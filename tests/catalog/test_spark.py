@@ -29,6 +29,10 @@ def test_spark_connect_lists_and_queries_the_catalog(spark_session):
     assert list(db.tables) == list(tablellm.load(spark_session).tables) == ["towns"]
     model = ScriptedModel("SELECT people / 2 FROM towns WHERE town = 'oslo'")
     assert tablellm.ask(db, "Half of the people in Oslo?", model=model).value == 3.5
+    db.add(db.engine.session.range(10**13), "numbers")
+    with pytest.raises(QueryStopped):
+        db.engine.query("SELECT sum(id % 7) FROM numbers", seconds=1)
+    assert db.sql("SELECT id FROM numbers", max_rows=1).rows == [(0,)]
     db.engine.session.stop()
 
 
