@@ -7,12 +7,13 @@ from decimal import Decimal
 from typing import Any
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
 from tablellm.answer import Answer, to_json
 from tablellm.engines.base import Row
+from tablellm.output.html import named_columns
 from tablellm.output.text import CONTROL
 from tablellm.output.text import printable as printable
 from tablellm.output.text import show_cell as show_cell
@@ -40,28 +41,34 @@ def print_json(value: Any) -> None:
     print(CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", line), flush=True)
 
 
-def print_rows(columns: Sequence[str], rows: Sequence[Row], rest: str = _REST) -> None:
+def print_rows(columns: Sequence[str], rows: Sequence[Row], rest: str = _REST, sql: str | None = None) -> None:
     """A terminal gets the first rows and a count of the rest; a pipe gets them all."""
     out = console()
     shown = rows[:SHOWN_ROWS] if out.is_terminal else rows
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    room = out.width
-    for index, name in enumerate(columns):
-        cells = [row[index] for row in shown]
-        is_number = all(isinstance(cell, int | float | Decimal | None) for cell in cells)
-        least = _least_width(name, cells) if out.is_terminal else 0
-        room -= least + _GAP
-        if out.is_terminal and index and room < -_GAP:
-            break
-        table.add_column(
-            plain(name), justify="right" if is_number else "left", overflow="fold", min_width=least or None
-        )
+    widths = _fitting(columns, shown, out.width, sql) if out.is_terminal else dict.fromkeys(range(len(columns)))
+    for index, least in widths.items():
+        is_number = all(isinstance(row[index], int | float | Decimal | None) for row in shown)
+        justify: JustifyMethod = "right" if is_number else "left"
+        table.add_column(plain(columns[index]), justify=justify, overflow="fold", min_width=least)
     for row in shown:
-        table.add_row(*(plain(show_cell(cell)) for cell in row[: len(table.columns)]))
+        table.add_row(*(plain(show_cell(row[index])) for index in widths))
     out.print(table)
     left_out = {"rows": len(rows) - len(shown), "columns": len(columns) - len(table.columns)}
     if more := " and ".join(f"{count:,} more {kind}" for kind, count in left_out.items() if count):
         out.print(plain(f"... and {more}; {rest} gets them all.", "dim"))
+
+
+def _fitting(columns: Sequence[str], rows: Sequence[Row], room: int, sql: str | None) -> dict[int, Any]:
+    """The least width of each column that there is room for. Those that the query names get room first."""
+    named = named_columns(sql) if sql else set()
+    widths: dict[int, int] = {}
+    for index in sorted(range(len(columns)), key=lambda index: columns[index].lower() not in named):
+        least = _least_width(columns[index], [row[index] for row in rows])
+        if least <= room or not widths:
+            widths[index] = least
+            room -= least + _GAP
+    return dict(sorted(widths.items()))
 
 
 def _least_width(name: str, cells: Sequence[Any]) -> int:
@@ -74,11 +81,11 @@ def _least_width(name: str, cells: Sequence[Any]) -> int:
 def print_answer(answer: Answer, rest: str = _REST) -> None:
     out = console()
     if answer.rows:
-        print_rows(answer.columns, answer.rows, rest)
+        print_rows(answer.columns, answer.rows, rest, answer.sql)
         out.print()
     if answer.verdict and answer.evidence and answer.evidence.rows:
         out.print(plain("Evidence:", "dim"))
-        print_rows(answer.evidence.columns, answer.evidence.rows)
+        print_rows(answer.evidence.columns, answer.evidence.rows, "a wider window", answer.sql)
         out.print()
     lines = [("Status", answer.status), ("Reading", answer.reading), ("SQL", with_part_names(answer.sql or ""))]
     if answer.verdict:

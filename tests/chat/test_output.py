@@ -12,6 +12,7 @@ from python_calamine import CalamineWorkbook
 from tablellm.answer import Answer
 from tablellm.cli.draw import print_chart
 from tablellm.cli.main import main
+from tablellm.cli.render import print_rows
 from tablellm.errors import InputError
 
 DAY = datetime.date(2024, 1, 5)
@@ -116,3 +117,12 @@ def test_labels_stay_text_in_every_format(odd, tmp_path, capsys):
     assert "<script>" not in chart.save(tmp_path / "a.html").read_text() + odd._repr_html_()
     print_chart(chart)
     assert "\x1b" not in capsys.readouterr().out
+
+
+def test_a_narrow_terminal_keeps_the_columns_that_the_query_names(monkeypatch, capsys):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "40")
+    print_rows([*"abcd", "last"], [(DAY, DAY, DAY, DAY, 123456)], sql="SELECT SUM(last) FROM t")
+    out = capsys.readouterr().out
+    assert (out.count("2024-01-05"), "123456" in out, "2 more columns" in out) == (2, True, True)

@@ -44,7 +44,7 @@ def dispatch(state: State, line: str) -> None:
 def _message(state: State, line: str) -> None:
     from tablellm.chat.requests import chart_request
 
-    if re.fullmatch(r"[0-9]", line) and state.chat.readings():
+    if re.fullmatch(r"[0-9]", line):
         screens.answer(state.chat.pick(int(line)))
         return
     request = chart_request(line)
@@ -147,7 +147,7 @@ def _trace(state: State, text: str) -> None:
 def _evidence(state: State, text: str) -> None:
     if (evidence := _last(state).evidence) is None:
         raise InputError("The last answer has no source rows to show.")
-    print_rows(evidence.columns, evidence.rows)
+    print_rows(evidence.columns, evidence.rows, "a wider window", _last(state).sql)
     say("These are the first source rows that the query used." if evidence.truncated else "These are all its rows.")
 
 

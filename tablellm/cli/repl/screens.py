@@ -64,7 +64,9 @@ def working(state: State, task: Callable[["OnStep"], Answer]) -> Answer:
 
 
 def answer(shown: Answer) -> None:
-    print_answer(shown, rest="/export")
+    from tablellm.chat.requests import asks_why
+
+    print_answer(shown, "a wider window" if asks_why(shown.question) else "/export")
 
 
 def readings(options: list[Answer]) -> None:
