@@ -25,19 +25,19 @@ def load(*sources: Any, limits: Limits | None = None, **options: Any) -> Databas
 
 def ask(table: Any, question: str, **settings: Any) -> Answer:
     """Answer a question about a file, a frame, a list of those, or what `load` returned."""
-    return Pipeline("ask", **settings).answer(_database(table), question)
+    return Pipeline("ask", **settings).answer(as_database(table), question)
 
 
 def ask_many(table: Any, questions: Iterable[str], **settings: Any) -> list[Answer]:
     """Answer concurrently and in order. A question that fails has status "error"."""
     if isinstance(questions, str):
         raise InputError("ask_many takes a list of questions; use ask for one.")
-    return list(Pipeline("ask", **settings).answer_many(_database(table), questions))
+    return list(Pipeline("ask", **settings).answer_many(as_database(table), questions))
 
 
 def verify(table: Any, claim: str, **settings: Any) -> Answer:
     """Check a claim against the data; the result's `verdict` says how it fared."""
-    return Pipeline("verify", **settings).answer(_database(table), claim)
+    return Pipeline("verify", **settings).answer(as_database(table), claim)
 
 
 def find(tables: Any, question: str, limit: int | None = None) -> list[str]:
@@ -50,14 +50,14 @@ def find(tables: Any, question: str, limit: int | None = None) -> list[str]:
     if limit is not None and (not isinstance(limit, int) or limit < 1):
         raise SettingsError(f"limit must be a whole number above 0, or None, not {limit!r}.")
     if not (folder := as_folder(tables)):
-        return [hit.name for hit in search(_database(tables).tables, question)[:limit]]
+        return [hit.name for hit in search(as_database(tables).tables, question)[:limit]]
     found = search_folder(folder, question)
     for problem in found.unread:
         warnings.warn(problem, stacklevel=2)
     return [hit.name for hit in found.hits[:limit]]
 
 
-def _database(table: Any) -> Database:
+def as_database(table: Any) -> Database:
     if isinstance(table, Database):
         return table
     is_several = isinstance(table, list | tuple) and not all(isinstance(item, Mapping) for item in table)

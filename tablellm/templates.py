@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ class Templates:
         if folder is not None and not Path(folder).is_dir():
             raise SettingsError(f"The prompts folder {folder} does not exist.")
         self.folders = [Path(folder), BUILT_IN] if folder is not None else [BUILT_IN]
-        self._environment = _environment(tuple(folder.resolve() for folder in self.folders))
+        self._environment = _built_in_environment() if folder is None else _environment(self.folders)
 
     def render(self, name: str, /, **variables: Any) -> tuple[Message, ...]:
         """Render `name`.j2 as a conversation. Text before the first marker is the user's."""
@@ -54,14 +54,22 @@ class Templates:
         return _bank(path.resolve(), path.stat().st_mtime_ns) if path else {}
 
 
-# Compiling a template or parsing a bank takes longer than the rest of a question. Both notice a changed file.
-@lru_cache(maxsize=8)
-def _environment(folders: tuple[Path, ...]) -> jinja2.Environment:
+def _environment(folders: list[Path]) -> jinja2.Environment:
     environment = SandboxedEnvironment(
-        loader=jinja2.FileSystemLoader(folders), undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.FileSystemLoader(folders),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,  # an edit must not change the prompts halfway through a run
     )
     environment.globals.update({role: f"<{_SECRET}:{role}>" for role in ("system", "user", "assistant")})
     return environment
+
+
+# Compiling a template or parsing a bank takes longer than the rest of a question, so both are kept.
+@cache
+def _built_in_environment() -> jinja2.Environment:
+    return _environment([BUILT_IN])
 
 
 @lru_cache(maxsize=64)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tablellm.answer import Answer
-from tablellm.api import _database
+from tablellm.api import as_database
 from tablellm.chat import queries
 from tablellm.chat.requests import ChartRequest, asks_why, breakdown_query, chart_request
 from tablellm.chat.saved import Saved, Source
@@ -33,7 +33,7 @@ class Chat:
         self.settings = resolve_settings(**settings)
         read_glossary(self.settings.glossary)  # a mistake in these shows now, not at the first question
         read_examples(self.settings.examples)
-        self.db = _database(table)
+        self.db = as_database(table)
         self.sources = to_sources(table if isinstance(table, list | tuple) else [table], {})
         self.turns: list[Turn] = []
         self.last: Answer | None = None

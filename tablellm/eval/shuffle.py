@@ -4,8 +4,8 @@ import random
 import re
 
 from tablellm.database import Database
-from tablellm.engines.duckdb_engine import DuckDBEngine
 from tablellm.engines.base import quote_name
+from tablellm.engines.duckdb_engine import DuckDBEngine
 
 _ORDER_WORDS = re.compile(
     r"\b(first|last|next|previous(ly)?|before|after|prior|preced\w+|follow(s|ed|ing)?|succeed\w*|consecutive\w*"
