@@ -114,7 +114,7 @@ class _Layout:
     def best_in_family(self, values: Scores) -> Scores:
         best = np.zeros_like(values)
         np.maximum.at(best, self._families, values)
-        return best[self._families]
+        return np.take(best, self._families)
 
     def best_near(self, values: Scores) -> Scores:
         best = values.copy()

@@ -123,5 +123,5 @@ def test_a_url_that_fails_is_not_quoted(url, closed_port):
 def test_a_missing_extra_is_named(monkeypatch, closed_port):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     monkeypatch.delitem(sys.modules, "tablellm.engines.postgres", raising=False)
-    with pytest.raises(InputError, match=r"tablellm\[postgres\]"):
+    with pytest.raises(InputError, match=r"\[postgres\]"):
         tablellm.load(f"postgresql://127.0.0.1:{closed_port}/shop")

@@ -18,6 +18,7 @@ class Memory:
     def __init__(self, layers: int, heads: int, head_size: int) -> None:
         self.prompt: list[int] = []
         self.used = 0
+        self.written = 0  # the most slots ever used; the system gives no pages to the rest
         self.layers = [torch.empty(2, heads, 0, head_size) for _ in range(layers)]
 
     def keep(self, count: int) -> None:
@@ -100,7 +101,7 @@ class Network:
             hidden += layer["attention_out"](attended[0].transpose(0, 1).flatten(1))
             gate, up = layer["mlp_in"](hidden).chunk(2, -1)
             hidden += layer["mlp_out"](functional.silu(gate).mul_(up))
-        memory.used = end
+        memory.used, memory.written = end, max(end, memory.written)
         return self._head(hidden).log_softmax(-1)
 
     def read_prompt(self, memory: Memory, tokens: list[int], outputs: int = 1) -> torch.Tensor:

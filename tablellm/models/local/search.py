@@ -43,7 +43,6 @@ class Search:
     drafts: Drafts | None
 
     def __post_init__(self) -> None:
-        self._random = torch.Generator().manual_seed(self.request.seed)
         self._forks: list[tuple[_Branch, int, float, float]] = []  # paths not taken: branch, token, logprob, regret
         self.completions: list[Completion] = []
         self.replies: list[list[int]] = []
@@ -105,7 +104,9 @@ class Search:
         allowed = branch.constraint.restrict(scores)
         if self.request.temperature:
             weights = (allowed / self.request.temperature).softmax(-1)
-            return Counter(torch.multinomial(weights, branch.copies, True, generator=self._random).tolist())
+            # Seeded by the text so far, since drafts change the order in which the branches draw.
+            chance = torch.Generator().manual_seed(hash((self.request.seed, *branch.tokens)) % 2**32)
+            return Counter(torch.multinomial(weights, branch.copies, True, generator=chance).tolist())
         best = allowed.topk(1 + _FORKS_A_TOKEN if self.request.n > 1 and not branch.is_fork else 1)
         (top, *others), (token, *other_tokens) = best.values.tolist(), best.indices.tolist()
         for logprob, other in zip(others, other_tokens, strict=True):

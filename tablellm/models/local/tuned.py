@@ -18,7 +18,7 @@ from tablellm.models.local.tokenizer import ChatTokenizer
 
 _PROMPT_CHUNK = 256  # keeps activations in the processor's cache, and Ctrl-C prompt
 _SAME_INSTRUCTIONS = 24  # prompts that share fewer tokens belong to different stages, and get a memory each
-_KEPT_TOKENS = 5_000  # in the memories that are not in use
+_KEPT_TOKENS = 8_000  # in the memories that are not in use; with less, the stages of one question push each other out
 
 
 class TunedRunner:
@@ -68,7 +68,7 @@ class TunedRunner:
         if best is None or shared(best) < _SAME_INSTRUCTIONS:
             best = self.network.new_memory()
         others = [memory for memory in self._memories if memory is not best]
-        while sum(memory.layers[0].shape[2] for memory in others) > _KEPT_TOKENS:
+        while sum(memory.written for memory in others) > _KEPT_TOKENS:
             others.pop()
         self._memories = [best, *others]
         best.keep(shared(best))

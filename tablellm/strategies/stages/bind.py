@@ -1,11 +1,6 @@
 """Resolve a query's model calls, innermost first, and write the model's values into it as literals."""
 
-import json
 import math
-import re
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import takewhile
 
 from tablellm.errors import QueryError, QueryRefused
 from tablellm.grounding.excerpt import from_result
@@ -14,15 +9,11 @@ from tablellm.sql.model_calls import Call, Kind
 from tablellm.sql.parsing import write
 from tablellm.strategies.run import Attempt, Run
 from tablellm.strategies.stages import typed
-from tablellm.strategies.stages.grammars import needs_grammar, one_of
+from tablellm.strategies.stages.grammars import needs_grammar
+from tablellm.strategies.stages.mapping import ECHO_LETTERS, ValueQuestion, ask_batches, batch_size, in_batches
 from tablellm.strategies.stages.options import options
 from tablellm.strategies.stages.prompt import fit
 from tablellm.strategies.stages.replies import labelled
-
-_SMALL_MODEL_BATCH = 10
-_REPLY_TOKENS_A_VALUE = 70
-_ECHO_LETTERS = 30
-_NUMBERED_LINE = re.compile(r"^\W*(\d{1,6})[.):]\**[ \t]+(?:.*=>)?(.*)$", re.M)
 
 
 class ModelCalls:
@@ -31,9 +22,6 @@ class ModelCalls:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.options = options(run, "map")
-        self.batch = (
-            min(self.options["batch"], _SMALL_MODEL_BATCH) if run.model.abilities.small else self.options["batch"]
-        )
         self.spent = 0
         self._known: dict[tuple[str, str, Kind], dict[str, str | None]] = {}
         self._supplied: dict[str, list[tuple[str, list[str | None]]]] = {}
@@ -79,43 +67,34 @@ class ModelCalls:
 
     def _map(self, call: Call, kind: Kind) -> dict[str, str | None]:
         known = self._known.setdefault((call.name, call.question, kind), {})
-        values = self._distinct_values(call, len(known))
+        question = ValueQuestion(call.question, kind)
+        values = self._distinct_values(call, batch_size(self.run, question), len(known))
         # A second pass, for the values that a reply skipped or garbled.
         for attempt in range(2):
-            batches = list(self._batches([value for value in values if value not in known]))
+            batches = list(in_batches(self.run, question, [value for value in values if value not in known]))
             if attempt and batches:
                 self.run.step("map", f"asking again about {sum(map(len, batches))} value(s)", fallback=True)
             self._spend(call, len(batches), f"{sum(map(len, batches)):,} values")
-            with ThreadPoolExecutor(self.run.model.abilities.concurrency) as pool:
-                for answers in pool.map(lambda batch, seed=attempt: self._ask(call, kind, batch, seed), batches):
-                    known.update(answers)
+            for answers in ask_batches(self.run, question, batches, seed=attempt):
+                known |= {value: answer for value, (answer, *_) in answers.items()}
         if missing := [value for value in values if value not in known]:
             raise QueryError(
                 f'The model gave no usable answer to "{call.question}" for {len(missing)} of {len(values)} values.'
             )
         mapped = {value: known[value] for value in values}
-        shown = ", ".join(f"{value[:_ECHO_LETTERS]} => {answer}" for value, answer in list(mapped.items())[:5])
+        shown = ", ".join(f"{value[:ECHO_LETTERS]} => {answer}" for value, answer in list(mapped.items())[:5])
         self.run.step("map", f"{call.question} {len(values)} distinct value(s): {shown}", values=mapped)
         return mapped
 
-    def _distinct_values(self, call: Call, known: int) -> list[str]:
+    def _distinct_values(self, call: Call, batch: int, known: int) -> list[str]:
         """In a fixed order, so that a query asked again sends the same batches and meets the reply cache."""
         query = calls.values_query(call, self._binds)
-        result = self.run.db.engine.query(query, self.options["max_calls"] * self.batch + known)
+        result = self.run.db.engine.query(query, self.options["max_calls"] * batch + known)
         if result.truncated:
             [(count, letters)] = self.run.db.engine.query(f"SELECT count(*), sum(length(value)) FROM ({query})").rows
             load = f"{count:,} distinct values (roughly {letters // 3 + count * 10:,} tokens)"
-            self._spend(call, math.ceil((count - known) / self.batch), load)
+            self._spend(call, math.ceil((count - known) / batch), load)
         return sorted(value for (value,) in result.rows)
-
-    def _batches(self, values: list[str]) -> Iterator[list[str]]:
-        """Long values make shorter batches: they get at most half of the prompt."""
-        while values:
-            room = self.run.prompt_tokens // 2
-            sizes = (room := room - self.run.model.count_tokens(value) - 6 for value in values[: self.batch])
-            count = max(1, len(list(takewhile(lambda left: left >= 0, sizes))))
-            yield values[:count]
-            values = values[count:]
 
     def _spend(self, call: Call, count: int, load: str) -> None:
         if self.spent + count > self.options["max_calls"]:
@@ -125,22 +104,6 @@ class ModelCalls:
                 "[map] in the stage settings."
             )
         self.spent += count
-
-    def _ask(self, call: Call, kind: Kind, batch: list[str], seed: int) -> dict[str, str | None]:
-        # Quoted, so that no cell can pass for a line of its own. A small model repeats each to keep its place.
-        lines = [f"{number}. {json.dumps(value, ensure_ascii=False)}" for number, value in enumerate(batch, 1)]
-        echo = needs_grammar(self.run)
-        prompt = fit(self.run, "map", "map", kind, [""], question=call.question, lines=lines, echo=echo)
-        forms = [f"{one_of([f'{line[:_ECHO_LETTERS]} => '])} value" for line in lines]
-        grammar = "root ::= " + r' "\n" '.join(forms) + f"\nvalue ::= {typed.GRAMMARS[kind]}" if echo else None
-        tokens = max(self.options["max_tokens"], _REPLY_TOKENS_A_VALUE * len(batch) // (1 if echo else 2))
-        answers: dict[str, str | None] = {}
-        for reply in self.run.generate("map", prompt.messages, max_tokens=tokens, grammar=grammar, seed=seed):
-            numbered = _NUMBERED_LINE.findall(reply.text) or ([("1", reply.text)] if len(batch) == 1 else [])
-            for number, text in numbered:
-                if 1 <= int(number) <= len(batch):
-                    answers |= typed.read(batch[int(number) - 1], text, kind)
-        return answers
 
     def _answer(self, call: Call, kind: Kind) -> dict[str, str | None]:
         result = self.run.db.engine.query(calls.rows_query(call), self.options["rows"])
@@ -152,7 +115,9 @@ class ModelCalls:
         known = self._known.setdefault((repr(result), call.question, kind), {} if result.rows else {"": None})
         if not known:
             self._spend(call, 1, f"{len(result.rows)} rows")
-            prompt = fit(self.run, "map", "map-answer", kind, [from_result(result)], question=call.question)
+            prompt = fit(
+                self.run, "map", "map-answer", kind, [from_result(result)], question=call.question, wanted=kind
+            )
             grammar = f'root ::= "Answer: " ({typed.GRAMMARS[kind]})' if needs_grammar(self.run) else None
             for reply in self.run.generate(
                 "map", prompt.messages, max_tokens=self.options["max_tokens"], grammar=grammar

@@ -21,15 +21,22 @@ class Prompt(Generic[Context]):
 
 
 def fit(
-    run: Run, stage: str, template: str, kind: str, contexts: Iterable[Context], **variables: Any
+    run: Run,
+    stage: str,
+    template: str,
+    kind: str,
+    contexts: Iterable[Context],
+    own_examples: list[dict[str, Any]] | None = None,
+    **variables: Any,
 ) -> Prompt[Context]:
     """Show the first of `contexts` (tables or schemas, largest first) that fits.
 
     Examples give way first, the last before the others. One stays while anything can shrink, to show the reply's form.
+    `own_examples` take the place of the bank's.
     """
     chosen = options(run, stage)
     layout = chosen.get("layout", "markdown")
-    examples = _examples(run, template, kind, layout)[: chosen["examples"]]
+    examples = (own_examples or _examples(run, template, kind, layout))[: chosen["examples"]]
     variables = {"question": run.question, **variables}
 
     def render(context: Context, count: int) -> tuple[Message, ...]:
