@@ -1,13 +1,12 @@
 """The functions that most programs need."""
 
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tablellm.answer import Answer
 from tablellm.database import Database
 from tablellm.engines.base import Limits
-from tablellm.errors import InputError, SettingsError
+from tablellm.errors import InputError
 from tablellm.pipeline import Pipeline
 
 
@@ -38,23 +37,6 @@ def ask_many(table: Any, questions: Iterable[str], **settings: Any) -> list[Answ
 def verify(table: Any, claim: str, **settings: Any) -> Answer:
     """Check a claim against the data; the result's `verdict` says how it fared."""
     return Pipeline("verify", **settings).answer(as_database(table), claim)
-
-
-def find(tables: Any, question: str, limit: int | None = None) -> list[str]:
-    """The names of the tables, those that suit the question best first. A folder's index is kept between calls."""
-    from tablellm.grounding.shortlist import search
-    from tablellm.tasks.find import as_folder, search_folder
-
-    if not isinstance(question, str) or not question.strip():
-        raise InputError("Give a question, or a few words, to search for.")
-    if limit is not None and (not isinstance(limit, int) or limit < 1):
-        raise SettingsError(f"limit must be a whole number above 0, or None, not {limit!r}.")
-    if not (folder := as_folder(tables)):
-        return [hit.name for hit in search(as_database(tables).tables, question)[:limit]]
-    found = search_folder(folder, question)
-    for problem in found.unread:
-        warnings.warn(problem, stacklevel=2)
-    return [hit.name for hit in found.hits[:limit]]
 
 
 def as_database(table: Any) -> Database:

@@ -72,6 +72,10 @@ class Pipeline:
             return intercepted.request
         return None
 
+    def open_run(self, db: Data) -> Run:
+        """For a task that calls the model itself, with no question and no strategy."""
+        return self._start(db, "", self._meter)
+
     def _start(self, db: Data, question: str, model: Model, on_step: OnStep = None) -> Run:
         if not isinstance(question, str):
             raise InputError(f"A question is text, not {type(question).__name__}.")

@@ -11,10 +11,9 @@ from rich.text import Text
 from tablellm.answer import Answer, Step
 from tablellm.cli.files import add_file_arguments, load_files
 from tablellm.cli.model_options import add_model_arguments, model_settings
-from tablellm.cli.render import console, plain, print_answer, print_json, printable
+from tablellm.cli.render import console, plain, print_answer, print_json, print_usage, printable
 from tablellm.database import Database
 from tablellm.errors import InputError
-from tablellm.models.base import Usage
 from tablellm.output.export import WRITERS
 from tablellm.output.files import check_target
 from tablellm.pipeline import Pipeline
@@ -67,7 +66,7 @@ def answer_one(pipeline: Pipeline, args: argparse.Namespace) -> int:
     if getattr(args, "output", None):
         _save(answer.whole(db.engine), args)
     if args.trace or answer.usage.cost:
-        _show_usage(answer.usage)
+        print_usage(answer.usage)
     return 0 if answer.status == "answered" else 3
 
 
@@ -94,7 +93,7 @@ def answer_batch(pipeline: Pipeline, args: argparse.Namespace) -> int:
                 console().print(plain(f"\n{answer.question}", "bold"))
             _show(answer, args)
     finally:
-        _show_usage(pipeline.usage)
+        print_usage(pipeline.usage)
     return 0
 
 
@@ -124,14 +123,6 @@ def _show_prompts(pipeline: Pipeline, db: Database, questions: list[str], args: 
 
 def _trace_line(step: Step) -> Text:
     return plain(f"[{step.stage}] {step.summary}", "yellow" if step.fallback else "dim")
-
-
-def _show_usage(usage: Usage) -> None:
-    if usage.calls:
-        replayed = f" ({usage.replayed_calls:,} replayed from the cache)" if usage.replayed_calls else ""
-        tokens = f"{usage.prompt_tokens:,} prompt and {usage.completion_tokens:,} completion tokens"
-        cost = f", cost {usage.cost:.4f}" if usage.cost else ""
-        console(stderr=True).print(plain(f"{usage.calls:,} call(s){replayed}, {tokens}{cost}", "dim"))
 
 
 def _show(answer: Answer, args: argparse.Namespace) -> None:

@@ -1,28 +1,41 @@
 """`tablellm eval`."""
 
 import argparse
+import json
 import logging
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from tablellm import eval as evaluation
-from tablellm.cli.eval_render import print_comparison, print_estimate, print_report, showing_progress
+from tablellm.cli.eval_render import print_comparison, print_estimate, print_report, print_task, showing_progress
 from tablellm.cli.model_options import add_model_arguments, model_settings
-from tablellm.cli.render import print_json
+from tablellm.cli.render import console, plain, print_json
+from tablellm.errors import InputError
 from tablellm.eval.benchmarks import BENCHMARKS
+from tablellm.eval.store import REPORT
+from tablellm.eval.tasks import TASK_BENCHMARKS
+from tablellm.output.files import write_file
 
 _USAGE = """%(prog)s wikitq|tabfact|spider|sparc|questions [--data DIR] [options]
        %(prog)s BENCHMARK [--data DIR] --predictions FILE
+       %(prog)s sotab|imputation|matching|swaps --data DIR [options]
        %(prog)s report RUN
        %(prog)s merge SHARD... --out DIR
        %(prog)s compare RUN... [--html FILE]"""
 _ON_RUNS = {"report": ("html",), "merge": ("out", "html"), "compare": ("html",)}  # and the options that each takes
+_FOR_QUESTIONS = ("where", "shard", "shuffle", "context", "concurrency", "dry_run", "predictions", "html", "strategy")
 _SELECTING = ("split", "limit", "seed", "where", "shard")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = _USAGE
-    parser.add_argument("what", choices=[*BENCHMARKS, *_ON_RUNS], metavar="BENCHMARK", help="or report, merge, compare")
+    parser.add_argument(
+        "what",
+        choices=[*BENCHMARKS, *TASK_BENCHMARKS, *_ON_RUNS],
+        metavar="BENCHMARK",
+        help="or report, merge, compare",
+    )
     parser.add_argument("runs", nargs="*", metavar="RUN", help="the folder of a run or a shard")
     parser.add_argument("--out", metavar="DIR", help="keep the run here; the same command resumes it")
     parser.add_argument("--json", action="store_true", help="print the report as one JSON object")
@@ -48,7 +61,9 @@ def run(args: argparse.Namespace) -> int:
     downloads = logging.getLogger("tablellm.eval.download")
     downloads.handlers, downloads.propagate = [logging.StreamHandler()], False
     downloads.setLevel(logging.INFO)
-    if args.what == "compare":
+    if args.what in TASK_BENCHMARKS:
+        (print_json if args.json else print_task)(_task_figures(args))
+    elif args.what == "compare":
         comparison = evaluation.compare(*args.runs)
         (print_json if args.json else print_comparison)(comparison.to_dict())
     elif args.dry_run:
@@ -60,6 +75,32 @@ def run(args: argparse.Namespace) -> int:
     if args.html:
         (comparison if args.what == "compare" else evaluation.compare(report)).write_html(args.html)
     return 0
+
+
+def _task_figures(args: argparse.Namespace) -> dict[str, Any]:
+    target = _new_folder(Path(args.out).expanduser()) / REPORT if args.out else None
+    figures = evaluation.evaluate_task(
+        args.what,
+        args.data,
+        split=args.split,
+        limit=args.limit,
+        seed=args.seed,
+        progress=lambda line: console(stderr=True).print(plain(line, "dim")),
+        **model_settings(args),
+    )
+    if target:
+        write_file(target, (json.dumps(figures, indent=2) + "\n").encode(), overwrite=False)
+    return figures
+
+
+def _new_folder(folder: Path) -> Path:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    if (folder / REPORT).exists():
+        raise InputError(f"{folder} already holds a run. Give another --out.")
+    return folder
 
 
 def _report(args: argparse.Namespace) -> evaluation.Report:
@@ -87,6 +128,8 @@ def _check_usage(args: argparse.Namespace) -> None:
             args.parser.error("merge needs --out DIR for the whole run")
     elif args.runs:
         args.parser.error(f"unexpected {args.runs[0]}: give a benchmark's folder as --data")
+    elif args.what in TASK_BENCHMARKS:
+        mode, unused = args.what, given & set(_FOR_QUESTIONS)
     elif args.predictions:
         mode, unused = "--predictions", given & {"shuffle", "dry_run"}
     else:

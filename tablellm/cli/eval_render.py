@@ -59,6 +59,20 @@ def print_comparison(comparison: dict[str, Any]) -> None:
     _print_table(PAIR_HEADINGS, [pair_cells(pair) for pair in comparison["pairs"]])
 
 
+def print_task(figures: dict[str, Any]) -> None:
+    methods = {"tablellm": figures, **figures["baselines"]}
+    rows = [["Found, of the true ones" if "f1" in figures else "Right", *map(share, methods.values())]]
+    for name in ("precision", "f1") if "f1" in figures else ():
+        rows.append([name.capitalize(), *(f"{each[name] or 0:.3f}" for each in methods.values())])
+    for part in figures.get("parts", ()):
+        rows.append([part, *(share(each["parts"][part]) for each in methods.values())])
+    usage = "{calls:,} call(s), {prompt_tokens:,} prompt and {completion_tokens:,} completion tokens"
+    _print_lines(
+        [("Benchmark", "{benchmark}, {split}".format_map(figures)), ("Usage", usage.format_map(figures["usage"]))]
+    )
+    _print_table(["", *methods], rows)
+
+
 def print_estimate(estimate: dict[str, Any]) -> None:
     counts = "{questions:,} to ask, {skipped:,} skipped; estimated from {previewed:,}".format_map(estimate)
     _print_lines([("Questions", counts), ("Note", estimate["covers"])])

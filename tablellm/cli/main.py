@@ -15,6 +15,11 @@ COMMANDS = {
     "sql": "run your own query, under the same guard as a model's",
     "describe": "show what was read from the files, and how",
     "find": "rank a folder's or a database's tables by how well they suit a question",
+    "annotate": "say what kind of table it is, what its columns hold, and how they relate",
+    "fill": "fill empty cells, or add a column from a description",
+    "suggest": "propose further columns or rows",
+    "match": "link a column's mentions to the rows of another table",
+    "check": "flag cells that do not fit their column or row",
     "eval": "measure accuracy on a benchmark or on your own questions",
     "cache": "show or clear the cache",
 }

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from tablellm.answer import Answer, to_json
 from tablellm.engines.base import Row
+from tablellm.models.base import Usage
 from tablellm.output.html import named_columns
 from tablellm.output.text import CONTROL
 from tablellm.output.text import printable as printable
@@ -76,6 +77,14 @@ def _least_width(name: str, cells: Sequence[Any]) -> int:
     words = [word for text in (name, *cells) if isinstance(text, str) for word in text.split()]
     whole = [len(show_cell(cell)) for cell in cells if isinstance(cell, int | float | Decimal | datetime.date)]
     return max([min(max(map(len, words), default=1), _LONGEST_WORD), *whole])
+
+
+def print_usage(usage: Usage) -> None:
+    if usage.calls:
+        replayed = f" ({usage.replayed_calls:,} replayed from the cache)" if usage.replayed_calls else ""
+        tokens = f"{usage.prompt_tokens:,} prompt and {usage.completion_tokens:,} completion tokens"
+        cost = f", cost {usage.cost:.4f}" if usage.cost else ""
+        console(stderr=True).print(plain(f"{usage.calls:,} call(s){replayed}, {tokens}{cost}", "dim"))
 
 
 def print_answer(answer: Answer, rest: str = _REST) -> None:

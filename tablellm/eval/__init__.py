@@ -5,6 +5,7 @@ from tablellm.eval.comparison import Comparison, compare
 from tablellm.eval.record import Record
 from tablellm.eval.report import Report
 from tablellm.eval.spending import Estimate
+from tablellm.eval.tasks import evaluate_task
 
 __all__ = [
     "Comparison",
@@ -14,6 +15,7 @@ __all__ = [
     "compare",
     "estimate",
     "evaluate",
+    "evaluate_task",
     "merge",
     "read_run",
     "score",

@@ -90,6 +90,13 @@ def read_examples(path: str | Path | None) -> list[Taught]:
     return [Taught(entry["question"], entry["sql"]) for entry in entries]
 
 
+def write_glossary(path: str | Path, columns: Mapping[str, str], comment: str, overwrite: bool) -> Path:
+    import tomlkit
+
+    text = f"# {comment}\n{tomlkit.dumps({'format': FORMAT, 'columns': columns})}"
+    return write_file(path, text.encode(), overwrite)
+
+
 def add_definition(path: Path, term: str, meaning: str) -> None:
     read_glossary(path if path.exists() else None)
     document = _open(path)

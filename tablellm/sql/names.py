@@ -35,7 +35,7 @@ def plain_names(names: Sequence[str]) -> dict[str, str]:
 
     >>> plain_names(["Unit Price ($)", "Growth %", "Order", "2024", "CustomerID"])
     {'Unit Price ($)': 'unit_price', 'Growth %': 'growth_pct', 'Order': 'order_', '2024': 'col_2024', 'CustomerID': 'customer_id'}
-    """  # noqa: E501
+    """
     owners = {name.lower(): name for name in reversed(names)}
     aliases = {}
     for name in dict.fromkeys(names):

@@ -4,6 +4,7 @@ import hashlib
 import os
 import sqlite3
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,9 +12,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from tablellm.api import as_database
 from tablellm.engines.base import Limits
 from tablellm.engines.duckdb_engine import DuckDBEngine
-from tablellm.errors import InputError
+from tablellm.errors import InputError, SettingsError
+from tablellm.grounding.shortlist import search
 from tablellm.grounding.table_index import Hit, TableIndex
 from tablellm.grounding.table_words import table_words
 from tablellm.paths import cache_folder
@@ -33,6 +36,20 @@ OnFile = Callable[[int, int], None] | None  # told how many of the changed files
 class Found:
     hits: list[Hit]
     unread: list[str]  # why each file that could not be read was left out
+
+
+def find(tables: Any, question: str, limit: int | None = None) -> list[str]:
+    """The names of the tables, those that suit the question best first. A folder's index is kept between calls."""
+    if not isinstance(question, str) or not question.strip():
+        raise InputError("Give a question, or a few words, to search for.")
+    if limit is not None and (not isinstance(limit, int) or limit < 1):
+        raise SettingsError(f"limit must be a whole number above 0, or None, not {limit!r}.")
+    if not (folder := as_folder(tables)):
+        return [hit.name for hit in search(as_database(tables).tables, question)[:limit]]
+    found = search_folder(folder, question)
+    for problem in found.unread:
+        warnings.warn(problem, stacklevel=2)
+    return [hit.name for hit in found.hits[:limit]]
 
 
 def as_folder(source: Any) -> Path | None:

@@ -78,5 +78,4 @@ class Int8Linear:
             image = data.view(1, 1, *data.shape).permute(0, 3, 1, 2)
             product = torch.ops.onednn.qconv_pointwise(image, *operands, [1, 1], [0, 0], [1, 1], 1, *output)
             product = product.permute(0, 2, 3, 1).reshape(len(rows), -1)
-        product.mul_(scale)
-        return product
+        return torch.mul(product, scale, out=product)
