@@ -31,8 +31,9 @@ class ValueIndex:
         self._unindexed: list[str] = []
         self._last_lookup: tuple[str, list[Cell]] = "", []  # one question may be grounded twice
         texts = [column.name for column in table.columns if column.type == "text"]
-        for name in sorted(texts, key=lambda name: table.profile[name].distinct):
-            if len(self._cells) + table.profile[name].distinct > MOST_VALUES and not isinstance(table, RemoteTable):
+        counts = _distinct_counts(table, texts)
+        for name in sorted(texts, key=counts.__getitem__):
+            if len(self._cells) + counts[name] > MOST_VALUES and not isinstance(table, RemoteTable):
                 self._unindexed.append(name)
                 continue
             if isinstance(table, RemoteTable) and not table.is_small and 1 in table.sample[name].values():
@@ -41,10 +42,10 @@ class ValueIndex:
                 for stem in set(stems(value)):
                     self._postings[stem].append(len(self._cells))
                 self._cells.append((name, value))
-        self._by_length: dict[int, list[str]] = defaultdict(list)
+        self._by_shape: dict[tuple[str, int], list[str]] = defaultdict(list)  # by first letter and length
         for stem in self._postings:
             if not stem[:1].isdigit():
-                self._by_length[len(stem)].append(stem)
+                self._by_shape[stem[:1], len(stem)].append(stem)
 
     def spellings(self, stem: str) -> list[str]:
         """The indexed stems that `stem` is, or else may be a misspelling of."""
@@ -56,8 +57,9 @@ class ValueIndex:
         return [
             near
             for length in range(max(4, len(stem) - edits), len(stem) + edits + 1)
+            for first in dict.fromkeys(stem[:2])  # the first two letters may be swapped
             for near, _, _ in process.extract(
-                stem, self._by_length.get(length, ()), scorer=OSA.distance, score_cutoff=edits
+                stem, self._by_shape.get((first, length), ()), scorer=OSA.distance, score_cutoff=edits
             )
             # Short words are often one letter apart by chance; a swap or a slip inside a longer one is not.
             if sorted(near) == sorted(stem) or (max(length, len(stem)) > 4 and near[0] == stem[0])
@@ -109,6 +111,16 @@ class ValueIndex:
 
 def _listed(texts: Iterable[str]) -> str:
     return ", ".join(map(quote_text, sorted(set(texts)))) or "NULL"
+
+
+def _distinct_counts(table: Table, names: list[str]) -> dict[str, int]:
+    """A profile's estimate can be many times too high, so no column is left out on its word alone."""
+    counts = {name: table.profile[name].distinct for name in names}
+    if sum(counts.values()) <= MOST_VALUES or isinstance(table, RemoteTable):
+        return counts
+    totals = ", ".join(f"approx_count_distinct({quote_name(name)})" for name in names)
+    [row] = table.engine.query(f"SELECT {totals} FROM {table.sql_name}", seconds=_INDEXING_SECONDS).rows
+    return dict(zip(names, row, strict=True))
 
 
 def _distinct_values(table: Table, name: str) -> list[str]:

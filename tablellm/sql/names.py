@@ -33,8 +33,8 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})
 def plain_names(names: Sequence[str]) -> dict[str, str]:
     """Give each name a unique snake_case alias that needs no quotes. No alias spells another of the names.
 
-    >>> plain_names(["Unit Price ($)", "Growth %", "Order", "2024", "CustomerID"])
-    {'Unit Price ($)': 'unit_price', 'Growth %': 'growth_pct', 'Order': 'order_', '2024': 'col_2024', 'CustomerID': 'customer_id'}
+    >>> list(plain_names(["Unit Price ($)", "Growth %", "Order", "2024", "CustomerID"]).values())
+    ['unit_price', 'growth_pct', 'order_', 'col_2024', 'customer_id']
     """
     owners = {name.lower(): name for name in reversed(names)}
     aliases = {}

@@ -1,5 +1,6 @@
 import datetime
 
+import duckdb
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,6 +9,7 @@ import tablellm
 from tablellm.grounding import value_index
 from tablellm.grounding.periods import find_periods
 from tablellm.grounding.schema import LEAST_DETAIL, ground
+from tablellm.tables import profile
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +66,16 @@ def test_a_column_too_varied_to_index_is_still_searched(monkeypatch):
     monkeypatch.setattr(value_index, "MOST_VALUES", 10)
     db = tablellm.load({"parts": [{"code": f"AB-{number}X", "stock": number} for number in range(50)]})
     assert hints(db, "What is the stock of ab-42x?") == ["code = 'AB-42X'"]
+
+
+def test_a_column_whose_first_rows_all_differ_is_still_indexed(monkeypatch, tmp_path):
+    monkeypatch.setattr(value_index, "MOST_VALUES", 5_000)
+    monkeypatch.setattr(profile, "SAMPLE_CELLS", 1_000)
+    rows = "SELECT if(range % 1500 = 7, 'Marlow', 'p' || range % 1500) AS port FROM range(30000)"
+    duckdb.sql(rows).write_parquet(str(tmp_path / "calls.parquet"))
+    db = tablellm.load(tmp_path / "calls.parquet")
+    assert db.tables["calls"].profile["port"].distinct > 5_000
+    assert hints(db, "How many calls at Marlwo?") == ["port = 'Marlow'"]
 
 
 def test_without_values_no_cell_is_shown(staff):
