@@ -40,7 +40,7 @@ class Answer:
     sql: str | None = None
     reading: str | None = None  # the query in words
     evidence: Result | None = field(default=None, repr=False)  # the first source rows that the query used
-    confidence: float | None = None
+    confidence: float | None = None  # the chance that it is right, for a model that has been calibrated
     notes: list[str] = field(default_factory=list)
     trace: list[Step] = field(default_factory=list, repr=False)
     usage: Usage = field(default_factory=Usage, repr=False)
@@ -48,6 +48,7 @@ class Answer:
     likely_true: bool | None = None  # from `verify`: the best two-way guess, even with "not_enough_info"
     written: str | None = field(default=None, repr=False)  # the query before repair
     alternatives: list[str] = field(default_factory=list, repr=False)  # when unsure: queries with other results
+    score: float | None = field(default=None, repr=False)  # the strategy's own, from which confidence is made
 
     @property
     def value(self) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 
 from tablellm.answer import Answer, Step
 from tablellm.batch import Batch
+from tablellm.calibration import confidence, curve_key, find_curve
 from tablellm.errors import ContextOverflow, InputError, ModelUnavailable, SettingsError, TableLLMError
 from tablellm.models.base import Model, Reply, Request, Usage, Wrapper
 from tablellm.models.meter import PRICE_OPTIONS, Meter, read_prices
@@ -33,6 +34,11 @@ class Pipeline:
         own_options = {name: value for name, value in settings.model_options.items() if name not in PRICE_OPTIONS}
         self.model = open_model(settings.model, settings.base_url, own_options, cache=settings.cache)
         self._meter = Meter(self.model, read_prices(settings.model_options), settings.token_cap)
+        # A curve holds for the prompts that it was fitted with.
+        is_usual = isinstance(settings.strategy, str) and not (
+            settings.stages or settings.prompts or settings.schema_only
+        )
+        self._curve = find_curve(curve_key(self.model.name, str(settings.strategy), task)) if is_usual else None
 
     @property
     def usage(self) -> Usage:
@@ -96,6 +102,8 @@ class Pipeline:
             if not keep_going or isinstance(error, ModelUnavailable | SettingsError):
                 raise
             answer = Answer(run.question, "error", notes=[str(error)])
+        if self._curve and answer.rows:
+            answer.confidence = confidence(self._curve, answer.score, answer.status == "answered")
         answer.trace = run.trace
         answer.usage = replace(run.usage, seconds=time.perf_counter() - started)
         return answer

@@ -23,7 +23,11 @@ _USAGE = """%(prog)s wikitq|tabfact|spider|sparc|questions [--data DIR] [options
        %(prog)s report RUN
        %(prog)s merge SHARD... --out DIR
        %(prog)s compare RUN... [--html FILE]"""
-_ON_RUNS = {"report": ("html",), "merge": ("out", "html"), "compare": ("html",)}  # and the options that each takes
+_ON_RUNS = {
+    "report": ("html", "calibrate"),
+    "merge": ("out", "html"),
+    "compare": ("html",),
+}  # and the options that each takes
 _FOR_QUESTIONS = ("where", "shard", "shuffle", "context", "concurrency", "dry_run", "predictions", "html", "strategy")
 _SELECTING = ("split", "limit", "seed", "where", "shard")
 
@@ -52,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--no-context", dest="context", action="store_false", help="for sparc: ask each turn alone")
     group.add_argument("--concurrency", type=int, metavar="N", help="questions at once; by default, as suits the model")
     group.add_argument("--dry-run", action="store_true", help="estimate tokens and cost, and call no model")
+    group.add_argument("--calibrate", action="store_true", help="fit this model's confidence to the run, and keep it")
     group.add_argument("--predictions", metavar="FILE", help="score this file, and call no model")
     add_model_arguments(parser)
 
@@ -72,6 +77,8 @@ def run(args: argparse.Namespace) -> int:
     else:
         report = _report(args)
         (print_json if args.json else print_report)(report.to_dict())
+        if args.calibrate:
+            console(stderr=True).print(plain(f"Saved the calibration to {evaluation.calibrate(report)}.", "dim"))
     if args.html:
         (comparison if args.what == "compare" else evaluation.compare(report)).write_html(args.html)
     return 0
@@ -129,11 +136,11 @@ def _check_usage(args: argparse.Namespace) -> None:
     elif args.runs:
         args.parser.error(f"unexpected {args.runs[0]}: give a benchmark's folder as --data")
     elif args.what in TASK_BENCHMARKS:
-        mode, unused = args.what, given & set(_FOR_QUESTIONS)
+        mode, unused = args.what, given & {*_FOR_QUESTIONS, "calibrate"}
     elif args.predictions:
-        mode, unused = "--predictions", given & {"shuffle", "dry_run"}
+        mode, unused = "--predictions", given & {"shuffle", "dry_run", "calibrate"}
     else:
-        mode, unused = "--dry-run", given & {"html"} if args.dry_run else set()
+        mode, unused = "--dry-run", given & {"html", "calibrate"} if args.dry_run else set()
     if unused:
         args.parser.error(f"--{min(unused).replace('_', '-')} does not go with {mode}")
 

@@ -1,6 +1,7 @@
 """Measure accuracy on WikiTQ, TabFact, Spider or your own questions."""
 
 from tablellm.eval.api import estimate, evaluate, merge, read_run, score
+from tablellm.eval.calibrate import calibrate
 from tablellm.eval.comparison import Comparison, compare
 from tablellm.eval.record import Record
 from tablellm.eval.report import Report
@@ -12,6 +13,7 @@ __all__ = [
     "Estimate",
     "Record",
     "Report",
+    "calibrate",
     "compare",
     "estimate",
     "evaluate",

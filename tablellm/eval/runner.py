@@ -97,7 +97,10 @@ def _attempt(
 
 
 def _with_answer(record: Record, answer: Answer, cells: int | None) -> Record:
-    shown = replace(answer, rows=answer.rows[:KEPT_ROWS]).to_dict() | {"row_count": len(answer.rows)}
+    shown = replace(answer, rows=answer.rows[:KEPT_ROWS]).to_dict() | {
+        "row_count": len(answer.rows),
+        "score": answer.score,
+    }
     return replace(
         record,
         cause=record.cause and (_earlier_cause(answer) or record.cause),

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from tablellm.grounding.mentions import Field
-from tablellm.grounding.words import GLUE, Word, is_content, stems
+from tablellm.grounding.words import GLUE, Word, is_content, shortens, stems
 from tablellm.sql.names import name_key
 from tablellm.tables.table import COMMON_VALUES
 
 _CODE = re.compile(r"[A-Z]{1,4}")
 _LONGEST_NAME = 4
-_FEW = 8  # among this few codes, sharing first letters with a word is rarely chance
+_FEW = 10  # among this few codes, sharing first letters with a word is rarely chance
 _ONE_LETTER = [
     {"F": "female females women woman girls", "M": "male males men man boys"},
     {"S": "small", "M": "medium", "L": "large"},
@@ -65,7 +65,7 @@ def _abbreviates(code: str, span: list[Word], codes: list[str]) -> bool:
     word = span[0].text.lower()
     if len(code) == 1:
         return any(set(codes) <= set(scale) and word in scale.get(code, "").split() for scale in _ONE_LETTER)
-    return word.startswith(code.lower()) and len(word) > len(code)
+    return (word.startswith(code.lower()) and len(word) > len(code)) or shortens(code.lower(), word)
 
 
 @cache

@@ -7,19 +7,24 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA
 
 from tablellm.grounding.mentions import Field, Mention
-from tablellm.grounding.words import GLUE, GLUE_STEMS, Word, is_content, stems
+from tablellm.grounding.words import GLUE, GLUE_STEMS, Word, is_content, shortens, stems
 from tablellm.tables.table import Table
 
 # Everyday words for one another. A column is found through these too, but less surely.
 _SYNONYMS = """
     revenue sales turnover takings income amount total
-    salary pay wage earn make compensation
+    money billed billings charged amount revenue
+    supplier vendor
+    stock inventory qty quantity
+    rain rainfall precipitation wet wettest dry driest
+    satisfaction satisfied happy
+    salary pay paid wage earn make compensation payroll
     price cost fee charge bill fare
     pay payment charge
     value worth cost amount
     spend spent spending expenditure expense cost
     quantity qty units items pieces
-    rating score stars
+    rating score stars review
     profit margin gain
     customer client buyer account
     product item sku article
@@ -39,7 +44,7 @@ _SYNONYMS = """
     duration length minutes
     delay late
     attendance crowd spectators
-    student pupil
+    student pupil kids enrollment enrolment
     origin departure departing depart left leave
     destination arrival arriving
     usd dollars
@@ -93,7 +98,8 @@ def column_mentions(
         close = [each.field for each in found if each.run == best.run and each.score > best.score - 0.01]
         homes = tuple(dict.fromkeys([best.field, *close]))
         leads = any(stem in readings[best.run[0]] for stem in stems(best.field.alias.removeprefix("is_"))[:1])
-        condition = _flag(best.field) if leads and len(homes) == 1 else None
+        is_alone = any(readings[best.run[-1]].get(stem, 0) > 0.7 and frequency[stem] == 1 for stem in names[best.field])
+        condition = _flag(best.field) if (leads or is_alone) and len(homes) == 1 else None
         mention = Mention("column", words[best.run[0]].start, words[best.run[-1]].end, homes, condition, sure=best.sure)
         if not any(mention.overlaps(other) for other in mentions):
             mentions.append(mention)
@@ -114,7 +120,7 @@ class _Found(NamedTuple):
 
 def _name_stems(field: Field) -> frozenset[str]:
     parts = [_SHORT_FORMS.get(part) or re.sub(r"^[a-z]name$", "name", part) for part in field.alias.split("_")]
-    own = frozenset(stems(" ".join(parts))) - {"col"}
+    own = frozenset(stems(" ".join(parts))) - {"col", "flag", "flg"}
     return own - GLUE_STEMS or own
 
 
@@ -122,13 +128,14 @@ def _readings(word: Word, known: Counter[str]) -> dict[str, float]:
     """The stems of column names that a word may stand for, each with a weight."""
     if word.text.lower() in GLUE:
         return {}
-    readings = {stem: 0.6 for group in _RELATED if word.stem in group for stem in group if stem in known}
+    related = {stem for group in _RELATED if word.stem in group for stem in group}
+    readings = {stem: 0.6 for stem in known if stem in related or any(shortens(stem, each) for each in related)}
     if word.stem in known:
         return dict.fromkeys(readings, 0.55) | {word.stem: 1.0}
     for stem in known if is_content(word) and word.stem.isalpha() else ():
         shorter, longer = sorted((stem, word.stem), key=len)
         is_misspelt = len(shorter) > 5 and OSA.distance(stem, word.stem, score_cutoff=1) <= 1
-        if is_misspelt or (len(shorter) > 2 + (shorter == word.stem) and longer.startswith(shorter)):
+        if is_misspelt or shortens(stem, word.text.lower()) or (len(shorter) > 3 and longer.startswith(shorter)):
             readings[stem] = 0.8
     return readings
 

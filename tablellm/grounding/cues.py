@@ -2,46 +2,62 @@
 
 import re
 
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
 from tablellm.grounding.mentions import Mention
 
-_HIGH = "most|best|top(?! of the)|max(imum)?|(high|larg|bigg|great|long|tall|heavi|hott|warm|busi)est"
-_LOW = "least|lowest|smallest|fewest|minimum|min|shortest|lightest|coldest|cheapest|youngest"
-_MORE = "more|greater|higher|larger|bigger|longer|older|taller|heavier"
-_LESS = "less|fewer|lower|smaller|shorter|younger|cheaper"
-_ABOVE = rf"\b(({_MORE}) than|over|above|exceed\w*|at least) \W?N\b|\bN\W* (\w+ )?or (more|above|higher)\b"
-_BELOW = rf"\b(({_LESS}) than|under|below|at most) \W?N\b|\bN\W* (\w+ )?or (less|fewer|below|lower)\b"
+_HIGH = "most|best|peak|f[au]rthest|top(?! of the)|max(imum)?"
+_HIGH += "|(high|larg|bigg|great|long|tall|heavi|hott|warm|busi|deep|wid|wett|prici|strong)est"
+_LOW = "least|lowest|smallest|fewest|minimum|min|shortest|lightest|coldest|cheapest|youngest|quietest|driest"
+MORE = "more|greater|higher|larger|bigger|longer|older|taller|heavier|faster|deeper|wider|warmer|hotter"
+LESS = "less|fewer|lower|smaller|shorter|younger|cheaper|lighter|slower|colder"
+SUPERLATIVE = f"{_HIGH}|{_LOW}|worst|oldest|newest|fastest|slowest"
+COMPARATIVE = f"{MORE}|{LESS}"
+_ABOVE = rf"\b(({MORE}) than|over|above|exceed\w*|at least) \W?N\b|\bN\W* (\w+ )?or (more|above|higher)\b"
+_BELOW = rf"\b(({LESS}) than|under|below|at most) \W?N\b|\bN\W* (\w+ )?or (less|fewer|below|lower)\b"
 CHANGE = r"\b(chang|gr[eo]w|r[io]se\b|[id]\wcreas|declin|drop|f[ae]ll\b|gain|los[et]\b|add\b|(go|went) (up|down))"
 
 # In a masked question, VALUE is a cell, WHEN a period, N a number and NAME a column's name of several words.
 _CUES = {
-    "count": r"\bhow many\b|\bcount\b|(^|\b(the|total|what|and) )number of\b|\bhow often\b",
+    "count": r"\bhow many\b|\b(head)?count\b|(^|\b(the|total|what|and) )number of\b|\bhow often\b",
     "amount": r"\bhow much\b",
-    "total": r"\b(total|sum|combined|altogether|in all)\b",
+    "total": r"\b(totals?|sum|combined|altogether|in all)\b",
     "average": r"\b(average|mean|avg)\b",
     "median": r"\bmedian\b",
     "distinct": r"\b(different|distinct|unique)\b",
     "percent": r"\b(percent(age)?|share|proportion|fraction|rate)\b|(?<!N)%",
     "high": rf"(?<!at )\b({_HIGH})\b",
     "low": rf"(?<!at )\b({_LOW})\b",
-    "extreme": rf"(?<!at )\b({_HIGH}|{_LOW}|worst|oldest|newest|fastest|slowest)\b",
+    "extreme": rf"(?<!at )\b({SUPERLATIVE})\b",
+    "less": rf"\b({LESS}|below)\b",
     "common": r"\b(most|least|fewest) (common|frequent|popular|often|\w+s\b)|\b(most|least|\w+est) number of\b",
-    "top_n": rf"\b(top|bottom|first|last) N\b|\bN ({_HIGH}|{_LOW}|worst)\b|^(which|what are the|list the) N\b",
+    "top_n": rf"\b(top|bottom|first|last) N\b|\bN ({_HIGH}|{_LOW}|worst)\b"
+    r"|^(which|what are the|list the|name the) N\b",
     "above": _ABOVE,
     "below": _BELOW,
     "threshold": f"{_ABOVE}|{_BELOW}",
     "inclusive": r"\bat (least|most) \W?N\b|\bN\W* (\w+ )?or (more|above|less|fewer|below)\b",
     "between": r"\bbetween \W?N and \W?N\b",
     "than_average": r"\b(above|below|than)( the)?( overall)? (average|mean)\b",
-    "than_value": rf"\b({_MORE}|{_LESS})\b.* than (the )?VALUE",
-    "difference": rf"\bdifference\b|\bhow (many|much) (\w+ )?({_MORE}|{_LESS})\b|\bby how (many|much)\b",
+    "than_value": rf"\b({MORE}|{LESS})\b.* than (the )?VALUE",
+    "difference": rf"\bdifference\b|\bhow (many|much) (\w+ )?({MORE}|{LESS})\b|\bby how (many|much)\b",
     "change": CHANGE,
-    "comparative": rf"\b({_MORE}|{_LESS}|first|better|earlier|later|most)\b",
+    "gap": r"\bdifference\b",
+    "drop": r"\b(decreas|declin|drop|f[ae]ll\b|los[et]\b|(go|went) down)",
+    "worst": r"\bworst\b",
+    "heaps": r"\b(most|fewest|least|more|fewer|top|busiest)\b(?! (expensive|recent))",
+    "span": r"\bhow (long|many years)\b",
+    "only_once": r"\b(only|just) N\b|\bN (\w+ )?only\b",
+    "with_figure": r"\bwith (its|their)\b|\band (how (much|many)|its|their)\b|\bnames? and\b",
+    "comparative": rf"\b({MORE}|{LESS}|first|last|better|earlier|later|most|\w+est)\b",
     "choice": r"\b(VALUE|WHEN),? or (the |in )?(VALUE|WHEN)\b",
-    "each": r"\b(each|every|breakdown|broken down)\b|(?<!ed )\b(by|per) (?!VALUE|WHEN|N\b)\w+\W*($|for |in )",
-    "monthly": r"\b(monthly (total|breakdown|sales|revenue|count)s?|(each|every|by|per|which|what) month)\b",
+    "each": r"\b(each|breakdown|broken down|monthly( \w+)? totals|(by|per) (month|year))\b",
+    "monthly": r"\b(monthly( \w+)? (total|breakdown|sales|revenue|count)s?|(each|every|by|per|which|what) month)\b",
     "yearly": r"\b(yearly|(each|every|by|per|which|what) year)\b",
     "which": r"^\W*(\w+ )?(which|who|whose|where)\b|^name\b|[,.] (which|who)\b"
     r"|^what (?!is|was|are|were|do|did|s\b|percent|share|number)\w",
+    "who": r"^\W*who\b",
     "when": r"^when\b|\b(what|which) (date|day)\b|\w+est (date|day)\b",
     "first": r"\b(first|earliest|earlier|top of the)\b(?! names?\b)",
     "last": r"\b(last|latest|later|bottom of the|most recent\w*|newest)\b(?! names?\b)",
@@ -52,10 +68,15 @@ _CUES = {
     "missing": r"\b(missing|blank|empty|unknown|have no|has no|without)\b",
     "yes_or_no": r"^(is|was|were|are|did|does|do|has|have)\b(?!.*\bor\b)",
     "both": r"\bboth\b",
-    "sorted": r"\b(sorted|ordered|order of|alphabetical\w*|ascending|descending|sort)\b",
+    "sorted": r"\b(sorted|ordered|order of|alphabetic\w*|ascending|descending|sort)\b",
+    "descending": r"\b(descending|decreasing|reverse\w*|(high|larg|bigg?|old)e?(st)? (first|to))\b",
+    "several": r"\band\b|,.*,|\bwith (its|their)\b",
+    "or": r"\bor\b",
+    "either": r"\beither\b",
 }
 _PATTERNS = {name: re.compile(pattern) for name, pattern in _CUES.items()}
 _MASKS = {"value": "VALUE", "date": "WHEN", "number": "N", "column": "NAME"}
+_OFTEN_MISSPELT = ("average", "percent", "percentage", "highest", "different", "difference", "distinct")
 _SIGNS = {"negative": "below N", "positive": "above N"}
 
 
@@ -67,5 +88,10 @@ def find_cues(question: str, mentions: list[Mention]) -> frozenset[str]:
             masked += question[place : mention.start].lower()
             masked += _SIGNS.get(question[mention.start : mention.end].lower(), mask)
             place = mention.end
-    masked += question[place:].lower()
+    masked = re.sub(r"[a-z]{6,}", _respelt, masked + question[place:].lower())
     return frozenset(name for name, pattern in _PATTERNS.items() if pattern.search(masked))
+
+
+def _respelt(word: re.Match[str]) -> str:
+    near = process.extractOne(word[0], _OFTEN_MISSPELT, scorer=OSA.distance, score_cutoff=1)
+    return near[0] if near else word[0]

@@ -14,6 +14,7 @@ _CHANGE = re.compile(rf"{CHANGE}|\b(differ|jump|improv)", re.IGNORECASE)
 _BOUND = re.compile(
     r"\b(on or before|on or after|before|prior to|after|since|until|up to|at least) (?:the )?(?:year )?$", re.IGNORECASE
 )
+_AMOUNT = re.compile(r"(?i)\b((more|less|fewer|greater|higher|lower|longer) than|above|below|under|exceed\w*) $")
 _OPERATORS = {
     "before": "<",
     "prior to": "<",
@@ -31,12 +32,14 @@ def date_mentions(question: str, fields: list[Field], with_values: bool) -> list
     dates = [field for field in fields if field.is_date]
     years = [field for field in fields if _holds_years(field)]
     periods = find_periods(question, datetime.date.today())
+    if len(periods) == 1 and not periods[0].month and _AMOUNT.search(question[: periods[0].start]):
+        return []
     named_years = {period.year for period in periods if period.year}
     known = named_years or (_years_in(dates[0]) if dates and with_values else set())
     mentions = []
     for first, last in _spans(question, periods):
         homes = dates if first.month else [field for field in fields if field in dates or field in years]
-        if not homes:
+        if not homes or (_is_yearless(homes[0]) and not first.month):
             continue
         if first.year is None and last.year and first is not last:
             first = replace(first, year=last.year - ((first.month or 0) > (last.month or 12)))
@@ -64,9 +67,14 @@ def _holds_years(field: Field) -> bool:
     return bool(field.values) and all(isinstance(value, int) and 1600 < value < 2100 for value in field.values)
 
 
+def _is_yearless(field: Field) -> bool:
+    """Days written without a year are set in 2000."""
+    return bool(field.part_of) and field.name.endswith("_day")
+
+
 def _years_in(field: Field) -> set[int]:
     if field.part_of or not field.values:
-        return {2000} if field.name.endswith("_day") else set()  # days written without a year are set in 2000
+        return {2000} if _is_yearless(field) else set()
     profile = field.table.profile[field.name]
     return {profile.minimum.year, profile.maximum.year}
 

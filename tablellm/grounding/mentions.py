@@ -11,6 +11,10 @@ _AMOUNTS = frozenset(stems("revenue sales amount total quantity qty units profit
 _LABELS = {"id", "year", "season", "code", "number", "num", "class", "category", "key", "zip"}
 _RATES = frozenset(stems("per rate average avg pct percentage ratio"))
 
+# Of a named column: what is asked about; sorted, ranked or grouped by; counted; only the name of a filter or a table;
+# or a yes-or-no column whose no rows are meant.
+Role = Literal["subject", "sorted", "ranked", "grouped", "counted", "tested", "owner", "lacking"]
+
 
 @dataclass(frozen=True, eq=False)
 class Field:
@@ -45,6 +49,32 @@ class Field:
         return bool(self.is_number or is_compound) and not is_key and self.alias.rpartition("_")[2] not in _LABELS
 
     @property
+    def is_year(self) -> bool:
+        return bool(self.values) and all(re.match(r"(1[6-9]|20)\d\d\b", str(value)) for value in self.values[:5])
+
+    @property
+    def holds_digits(self) -> bool:
+        """Its cells are mostly digits, as a code's or a score's are."""
+        letters = "".join(map(str, self.values[:5]))
+        return 2 * sum(map(str.isdigit, letters)) >= len(letters) > 0
+
+    @property
+    def is_wordy(self) -> bool:
+        column = self.table.column(self.name)
+        is_dated = column and any(part.type == "date" for part in column.parts)
+        return self.type == "text" and not (self.is_measure or self.holds_digits or is_dated)
+
+    @property
+    def is_unique(self) -> bool:
+        return self.distinct > 0.9 * self.table.row_count
+
+    @property
+    def is_serial(self) -> bool:
+        """It numbers the rows."""
+        profile = self.table.profile[self.part_of or self.name]
+        return self.is_unique and profile.minimum == 1 and profile.maximum == self.table.row_count
+
+    @property
     def is_category(self) -> bool:
         """Each of its values stands for many rows."""
         return self.distinct * 3 <= self.table.row_count
@@ -67,6 +97,8 @@ class Mention:
     condition: str | None = None  # SQL with `{}` for the column
     literals: tuple[str, ...] = ()  # what a query that heeds it would hold
     sure: bool = True  # a query that leaves out a sure mention is doubtful
+    role: Role | None = None
+    functions: tuple[str, ...] = ()  # the aggregates that the words before it ask for
 
     def overlaps(self, other: "Mention") -> bool:
         return self.start < other.end and other.start < self.end

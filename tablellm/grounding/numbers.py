@@ -8,7 +8,8 @@ from tablellm.grounding.mentions import Mention
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
     seventeen eighteen nineteen twenty"""
-_NAMES = {name: value for value, name in enumerate(_SMALL.split())} | {"negative": 0, "positive": 0}
+_NAMES = {name: value for value, name in enumerate(_SMALL.split())}
+_NAMES |= {"negative": 0, "positive": 0, "once": 1, "twice": 2}
 _SCALES = {"hundred": 2, "k": 3, "thousand": 3, "million": 6, "bn": 9, "billion": 9, "trillion": 12}
 _DIGITS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d*\.?\d+"
 _NUMBER = re.compile(
@@ -20,6 +21,7 @@ _EQUALS = ("", "is", "was", "of", "#", "number", "no.")
 _BOUND_BEFORE = re.compile(
     r"(?i)\b(than|over|under|above|below|least|most|top|bottom|first|last|between|and|to|the|after|before|which|by)\W*$"
 )
+_SIGN = re.compile(r"(?i)negative|positive")
 _BOUND_AFTER = re.compile(r"(?i)\W*(\w+ )?(or |and |to |through |-)")
 
 
@@ -30,7 +32,7 @@ def number_mentions(question: str) -> list[Mention]:
         value = Decimal(1 if written == "a" else _NAMES.get(written, written.replace(",", "")))
         value *= 10 ** _SCALES[scale.lower()] if scale else 1
         # "One" and "two" often count nothing in the data: "which one", "of the two".
-        sure = bool(scale) or written not in ("one", "two", "negative", "positive")
+        sure = bool(scale) or written not in ("one", "two", "once", "twice", "negative", "positive")
         mentions.append(Mention("number", *match.span(), literals=(f"{value.normalize():f}",), sure=sure))
     return mentions
 
@@ -40,6 +42,7 @@ def with_equalities(question: str, mentions: list[Mention]) -> list[Mention]:
     found = list(mentions)
     for index, number in enumerate(mentions):
         is_bound = _BOUND_BEFORE.search(question[: number.start]) or _BOUND_AFTER.match(question, number.end)
+        is_bound = is_bound or _SIGN.match(question, number.start)
         for column in mentions[max(index - 1, 0) : index + 2] if number.kind == "number" and not is_bound else ():
             gap = question[min(column.end, number.end) : max(column.start, number.start)].strip().lower()
             if column.kind == "column" and column.fields[0].is_number and gap in _EQUALS and not column.condition:

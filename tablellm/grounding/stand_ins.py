@@ -37,7 +37,8 @@ def with_stand_ins(grounding: Grounding) -> Grounding:
 def _other_literal(mention: Mention, text: str, taken: set[str]) -> tuple[str, Mention] | None:
     if mention.kind == "number":
         number = next(str(number) for number in (5, 4, 10, 20, 30, len(taken) + 40) if str(number) not in taken)
-        return number, replace(mention, literals=(number,), condition=mention.condition and f"{{}} = {number}")
+        condition = mention.condition and re.sub(r"[\d.]+", number, mention.condition, count=1)
+        return number, replace(mention, literals=(number,), condition=condition)
     if mention.kind == "date" and mention.condition and re.search(r"\d{4}", text):
         # Four years, so that leap days stay real.
         text, condition = (

@@ -137,6 +137,12 @@ def _is_telling(match: _Match, words: list[Word], named: set[int]) -> bool:
     return is_inside and len(own[0].text) > 2 and match.share >= (0.15 if capitalised else 0.3)
 
 
+def _lists(value: str, phrase: str) -> bool:
+    """Whether the cell is a list, such as "Writer, Producer", with the phrase as one of its items."""
+    items = [item.strip().lower() for item in re.split(r"[,;/|\n]", value)]
+    return len(items) > 1 and phrase.lower() in items
+
+
 def _mention(question: str, words: list[Word], group: list[_Match], columns: list[Mention]) -> Mention | None:
     start, end = words[group[0].first].start, words[group[0].last].end
     phrase = question[start:end]
@@ -145,7 +151,8 @@ def _mention(question: str, words: list[Word], group: list[_Match], columns: lis
         return match.share == 1, match.verbatim, name_key(match.value) == name_key(phrase)
 
     best = max(map(quality, group))
-    group = [match for match in group if quality(match) == best]
+    among_others = {match.field for match in group if _lists(match.value, phrase)}
+    group = [match for match in group if quality(match) == best or (best[0] and _lists(match.value, phrase))]
 
     def distance(field: Field) -> tuple[float, float]:
         gaps = [abs(column.start - start) for column in columns if field in column.fields]
@@ -156,7 +163,7 @@ def _mention(question: str, words: list[Word], group: list[_Match], columns: lis
     whole, verbatim, _ = best
     sure = (whole and verbatim) or group[0].last > group[0].first or (start > 0 and phrase[0].isupper())
     is_short = all(value.isprintable() and len(value) < len(phrase) + 40 for value in values)
-    if is_short and (len(values) == 1 or (whole and len(values) <= 3)):
+    if is_short and (len(values) == 1 or (whole and len(values) <= 3 and fields[0] not in among_others)):
         listed = ", ".join(map(quote_text, values))
         homes = tuple(field for field in fields if any(m.field is field and m.value in values for m in group))
         condition = f"{{}} = {listed}" if len(values) == 1 else f"{{}} IN ({listed})"

@@ -14,7 +14,7 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|(?<!s)s)$")
 _GLUE = """
     a about all also an and any are as at be been being by can could did do does each ever every for from get give got
     had has have he her here his how i if in into is it its just me my no not of on only or our out per please s she
-    so t tell than that the their them then there these they this those through to up us was we were what whats when
+    so t tell than that the their them then there these they this those through to up us vs was we were what whats when
     where which while who whom whose why will with would yes you your
 """
 # Words that shape the query. Alone they name no cell, though "Total" or "First" may well be one.
@@ -59,6 +59,15 @@ def stem(word: str) -> str:
 GLUE = frozenset(_GLUE.split())
 GLUE_STEMS = frozenset(map(stem, GLUE)) - {stem("can"), stem("will")}
 OPERATION_STEMS = frozenset(map(stem, _OPERATIONS.split()))
+
+
+def shortens(short: str, word: str) -> bool:
+    """Whether `short` is the word's start ("sal"), or its first letter and some consonants ("mgr", "acct")."""
+    if len(short) < 3 or len(short) >= len(word) or short[0] != word[0]:
+        return False
+    letters = iter(word)
+    is_skeleton = len(short) < 5 and not set(short[1:]) & set("aeiou") and all(letter in letters for letter in short)
+    return is_skeleton or (len(short) == 3 and word.startswith(short))
 
 
 def is_content(word: Word) -> bool:

@@ -65,7 +65,7 @@ class Repaired:
     doubts: tuple[str, ...] = ()  # reasons not to trust the result
 
 
-def repair(sql: str, tables: Mapping[str, Table]) -> Repaired:
+def repair(sql: str, tables: Mapping[str, Table], rules: tuple[Rule, ...] = RULES) -> Repaired:
     """What no rule can mend is left in, for the engine to name in its error. So is anything that is not a query."""
     if not sql.strip():
         raise QueryError("The query is empty.")
@@ -76,7 +76,7 @@ def repair(sql: str, tables: Mapping[str, Table]) -> Repaired:
             draft = mended if mended and (not draft or mended.unknown_names < draft.unknown_names) else draft
         if not draft:
             return Repaired(real_names(sql, tables))
-        _apply(RULES, draft)
+        _apply(rules, draft)
         notes = dict.fromkeys(draft.doubts + draft.notes)
         return Repaired(write(draft.tree), tuple(notes), tuple(dict.fromkeys(draft.doubts)))
     except RecursionError:

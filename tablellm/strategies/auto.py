@@ -1,41 +1,21 @@
 """The default strategy: ground the question, write a query, check it, and spend more only if the checks fail."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tablellm.answer import Answer
 from tablellm.grounding.schema import DETAILS
 from tablellm.models.base import Completion
-from tablellm.sql.extract import extract_sql
 from tablellm.strategies.asked import trim
 from tablellm.strategies.auto_prompt import Correction, Prompt
-from tablellm.strategies.checks import FIRM, Problem, find_problems
-from tablellm.strategies.run import Attempt, Run
+from tablellm.strategies.candidates import Candidate, Pool
+from tablellm.strategies.run import Run
+from tablellm.strategies.stages.bind import ModelCalls
 from tablellm.strategies.understanding import Understanding, understand
 from tablellm.tables.table import Table
 
 _DECLINED = re.compile(r"^\W*UNANSWERABLE\W*(.*)", re.DOTALL)
-_TRIMMING_COST = 1.0  # less than the doubt that it removes
-_UNLIKELY = -3.0  # a small model's query with a lower log-probability is more often wrong than right
-
-
-@dataclass(frozen=True)
-class Candidate:
-    written: str  # as the model wrote it
-    attempt: Attempt | None  # None if the reply holds no query
-    problems: list[Problem]
-    logprob: float
-
-    @property
-    def has_values(self) -> bool:
-        result = self.attempt and self.attempt.result
-        return bool(result and any(cell is not None for row in result.rows for cell in row))
-
-    @property
-    def score(self) -> tuple[bool, bool, float]:
-        penalty = sum(problem.weight for problem in self.problems) + FIRM * (not self.has_values)
-        return self.attempt is not None, bool(self.attempt and self.attempt.result), self.logprob - penalty
+_SURE = 1.0  # the least score at which a small model's query is answered
 
 
 def ask(run: Run) -> Answer:
@@ -45,25 +25,26 @@ def ask(run: Run) -> Answer:
         answer = run.answer(attempt, understood.doubts)
         return replace(answer, notes=answer.notes + understood.notes, written=understood.ready)
     prompt = _prompt(run, understood)
-    replies = run.generate("generate", prompt.messages(), **prompt.sampling)
+    count = run.setting("auto", "candidates", 4) if run.model.abilities.small and run.model.abilities.beams else 1
+    replies = run.generate("generate", prompt.messages(), n=count, **prompt.sampling)
     if replies and (declined := _DECLINED.match(replies[0].text)):
         reason = declined[1].strip() or "the tables do not hold the answer."
         return Answer(run.question, "unanswerable", notes=[f"The model says: {reason}", *run.choice])
-    candidates = _try(run, prompt, replies)
-    candidates += _trimmed(run, prompt, candidates)
-    if run.model.abilities.beams and not _is_settled(run, _best(candidates)):
-        others = run.generate("explore", prompt.messages(), n=run.setting("auto", "candidates", 4), **prompt.sampling)
-        candidates += _try(run, prompt, others, candidates)
-        candidates += _trimmed(run, prompt, candidates)
-    best = _correct(run, prompt, _best(candidates))
+    pool = Pool(run, prompt.grounding, ModelCalls(run) if prompt.offers_calls else None)
+    best = _correct(run, prompt, pool, _soundest(pool, replies))
+    if run.model.abilities.small:
+        _add_offers(pool, prompt)
+        best = next(iter(pool.ranked()), best)
     if best is None or best.attempt is None:
         return run.answer(None)
-    doubts = [*_doubts(run, best), *understood.doubts]
-    if run.model.abilities.small and best.logprob < _UNLIKELY and not doubts:
-        doubts.append("The model was not confident of this query.")
+    notes, unknown = pool.calls.report(best.attempt) if pool.calls else ([], [])
+    doubts, score = [*_doubts(run, best), *unknown, *understood.doubts], pool.score(best)
+    if run.model.abilities.small and score < _SURE and not doubts and best.result_key:
+        doubts.append("The question may be read in other ways.")
     answer = run.answer(best.attempt, doubts)
-    rivals = _rivals(best, candidates) if answer.status == "unsure" else []
-    return replace(answer, notes=answer.notes + understood.notes, written=best.written, alternatives=rivals)
+    rivals = _rivals(pool, best) if answer.status == "unsure" else []
+    notes = [*answer.notes, *notes, *understood.notes]
+    return replace(answer, notes=notes, written=best.written, alternatives=rivals, score=score)
 
 
 def _prompt(run: Run, understood: Understanding) -> Prompt:
@@ -79,26 +60,15 @@ def _shown(prompt: Prompt) -> list[Table]:
     return prompt.grounding.tables[: DETAILS[prompt.detail].tables]
 
 
-def _rivals(best: Candidate, candidates: list[Candidate]) -> list[str]:
-    """The likeliest query for each result other than the best one's."""
-    by_result: dict[str, str] = {}
-    for each in [best, *sorted(candidates, key=lambda candidate: candidate.score, reverse=True)]:
-        if each.attempt and each.attempt.result and each.has_values:
-            by_result.setdefault(repr(each.attempt.result.rows), each.written)
-    return [written for written in by_result.values() if written != best.written]
-
-
-def _trimmed(run: Run, prompt: Prompt, candidates: list[Candidate]) -> list[Candidate]:
-    """A small model often tacks one more condition or column on to a right query."""
-    offers = [
-        Completion(sql, logprob=candidate.logprob - _TRIMMING_COST)
-        for candidate in candidates
-        if run.model.abilities.small and candidate.attempt and (sql := trim(prompt.grounding, candidate.attempt.sql))
+def _soundest(pool: Pool, replies: list[Completion]) -> Candidate | None:
+    added = [
+        pool.add(reply.text, "reply" if index else "first reply", reply.logprob or 0.0)
+        for index, reply in enumerate(replies)
     ]
-    return _try(run, prompt, offers, candidates)
+    return max(added, key=lambda candidate: candidate.soundness, default=None)
 
 
-def _correct(run: Run, prompt: Prompt, best: Candidate | None) -> Candidate | None:
+def _correct(run: Run, prompt: Prompt, pool: Pool, best: Candidate | None) -> Candidate | None:
     """Tell the model what is wrong, until it is mended, the model repeats itself, or the rounds run out."""
     corrections: list[Correction] = []
     while best and len(corrections) < run.setting("auto", "corrections", 2):
@@ -106,37 +76,30 @@ def _correct(run: Run, prompt: Prompt, best: Candidate | None) -> Candidate | No
         if not problem or any(earlier.reply == best.written for earlier in corrections):
             break
         corrections.append(Correction(best.written, problem))
-        replies = run.generate("correct", prompt.messages(corrections), **prompt.sampling)
-        # A reply to another prompt has no comparable likelihood: the checks decide, and a tie goes to the newer.
-        best = _best([*(replace(each, logprob=best.logprob) for each in _try(run, prompt, replies, [best])), best])
+        newer = _soundest(pool, run.generate("correct", prompt.messages(corrections), **prompt.sampling))
+        best = newer if newer and newer.soundness >= best.soundness else best
     return best
 
 
-def _try(run: Run, prompt: Prompt, replies: list[Completion], tried: Sequence[Candidate] = ()) -> list[Candidate]:
-    candidates: list[Candidate] = []
-    for reply in replies:
-        sql = extract_sql(reply.text)
-        written = sql or reply.text
-        if any(written == other.written for other in [*tried, *candidates]):
-            continue
-        attempt = run.execute(sql) if sql else None
-        problems = find_problems(prompt.grounding, attempt.sql, attempt.result) if attempt and attempt.result else []
-        if problems:
-            run.step("check", " ".join(problem.text for problem in problems))
-        candidates.append(Candidate(written, attempt, problems, reply.logprob or 0.0))
-    return candidates
+def _add_offers(pool: Pool, prompt: Prompt) -> None:
+    """A small model often tacks a condition or column on to a right query, or strays from the example that fits."""
+    for candidate in list(pool.candidates):
+        if candidate.attempt and (sql := trim(prompt.grounding, candidate.attempt.sql)):
+            pool.add(sql, "trimmed")
+    for index, sql in enumerate(prompt.drafts):
+        pool.add(sql, "shape" if index else "first shape")
 
 
-def _best(candidates: list[Candidate]) -> Candidate | None:
-    return max(candidates, key=lambda candidate: candidate.score, default=None)
-
-
-def _is_settled(run: Run, candidate: Candidate | None) -> bool:
-    return candidate is not None and candidate.has_values and not _doubts(run, candidate)
+def _rivals(pool: Pool, best: Candidate) -> list[str]:
+    """The best query for each result other than the chosen one's."""
+    by_result = {each.result_key: each.written for each in sorted(pool.candidates, key=pool.score)}
+    ordered = (each for each in sorted(pool.candidates, key=pool.score, reverse=True))
+    keys = dict.fromkeys(each.result_key for each in ordered if each.result_key not in (None, best.result_key))
+    return [by_result[key] for key in keys]
 
 
 def _doubts(run: Run, candidate: Candidate) -> list[str]:
-    return [problem.text for problem in candidate.problems if run.model.abilities.small or problem.weight >= FIRM]
+    return [problem.text for problem in candidate.problems if run.model.abilities.small or problem.is_firm]
 
 
 def _feedback(run: Run, candidate: Candidate) -> str | None:
@@ -148,4 +111,4 @@ def _feedback(run: Run, candidate: Candidate) -> str | None:
         return "That query failed." if run.settings.schema_only else f"That query failed: {error[:400]}"
     if run.model.abilities.small:
         return None
-    return " ".join(_doubts(run, candidate)) if candidate.has_values else "That query found nothing."
+    return " ".join(_doubts(run, candidate)) if candidate.result_key else "That query found nothing."

@@ -7,6 +7,7 @@ from typing import Any
 from tablellm.errors import ContextOverflow
 from tablellm.grounding.examples import Example, make_examples
 from tablellm.grounding.grammar import select_grammar
+from tablellm.grounding.roles import with_roles
 from tablellm.grounding.schema import LEAST_DETAIL
 from tablellm.grounding.stand_ins import with_stand_ins
 from tablellm.models.base import Message
@@ -30,8 +31,8 @@ class Prompt:
         self._run = run
         self._question = understood.question
         self._glossary = understood.glossary
-        grounding = understood.grounding
         self._small = run.model.abilities.small
+        grounding = with_roles(understood.grounding) if self._small else understood.grounding
         only = grounding.tables[0]
         if (
             self._small
@@ -43,10 +44,13 @@ class Prompt:
             grounding = replace(grounding, table_aliases={only.name: "t"})
         self.grounding = grounding
         count = run.setting("auto", "examples", 3 if self._small else 0)
-        self._examples = (
-            make_examples(run.templates.examples("auto")["shapes"], with_stand_ins(grounding), count) if count else []
-        )
+        bank = run.templates.examples("auto")["shapes"] if count else []
+        self._examples = make_examples(bank, with_stand_ins(grounding), count) if count else []
         own = self._own_examples(understood)
+        # The same shapes on the question's own values. They know nothing of what the user taught or asked before.
+        drafts = run.setting("auto", "drafts", 2) if self._small and count and not own else 0
+        self.drafts = [example.sql for example in make_examples(bank, grounding, drafts)[::-1]] if drafts else []
+        self.offers_calls = run.setting("auto", "calls", True) and not self._small and not run.settings.schema_only
         self._examples = [*self._examples[len(own) :], *own]  # last, where a small model looks hardest
         self._earlier = [] if self._small else list(run.earlier)
         self.detail = self._fit()
@@ -85,6 +89,7 @@ class Prompt:
         return self._run.templates.render(
             "auto",
             small=self._small,
+            calls=self.offers_calls,
             ordered=all(table.ordered for table in self.grounding.tables),
             schema=schema,
             examples=self._examples,

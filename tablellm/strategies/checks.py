@@ -17,16 +17,17 @@ from tablellm.sql.names import name_key
 from tablellm.sql.parsing import call_name, parse, write
 from tablellm.strategies.asked import YES_OR_NO, unasked_columns, unasked_filters
 
-# A firm problem casts doubt on any model's query. A faint one is often a right query that code cannot follow, so it
-# only ranks a small model's candidates and tempers its answer. The figures are log-probability given up.
-FIRM = 4.0
-FAINT = 1.5
-
 
 @dataclass(frozen=True)
 class Problem:
-    text: str  # a firm one may be sent to the model, so it quotes only the question
-    weight: float
+    """A firm one casts doubt on any model's query, and may be sent to the model, so it quotes only the question.
+
+    Any other is often a right query that code cannot follow, so it counts only against a small model.
+    """
+
+    kind: str  # its name in ranking.json
+    text: str
+    is_firm: bool = False
 
 
 @dataclass
@@ -93,12 +94,17 @@ def find_problems(grounding: Grounding, sql: str, result: Result) -> list[Proble
     return [problem for check in _CHECKS for problem in check(case)]
 
 
+def loose_words(grounding: Grounding, sql: str) -> list[Word]:
+    tree = parse(sql)
+    return _Case(grounding, sql, tree, Result([], [])).loose_words if isinstance(tree, exp.Query) else []
+
+
 def _values_are_used(case: _Case) -> Iterator[Problem]:
     keys = [key for key in map(name_key, case.literals) if key]
     for mention, text in case.mentions("value"):
         wanted = [name_key(literal) for literal in (*mention.literals, text)]
         if not any(key in each or each in key for key in keys for each in wanted if len(key) > 2 or key == each):
-            yield Problem(f'The question says "{text}", which the query does not use.', FIRM if mention.sure else FAINT)
+            yield Problem("value unused", f'The question says "{text}", which the query does not use.', mention.sure)
 
 
 def _dates_are_used(case: _Case) -> Iterator[Problem]:
@@ -109,7 +115,7 @@ def _dates_are_used(case: _Case) -> Iterator[Problem]:
         # There are many right ways to write a period, but each names its year, or else uses a date column.
         years = re.findall(r"\d{4}", text)[:1]
         is_absent = any(year not in written for year in years) or not (years or set(mention.fields) & set(case.fields))
-        yield Problem(f'The query may not cover "{text}".', FIRM if is_absent and mention.sure else FAINT)
+        yield Problem("date unused", f'The query may not cover "{text}".', is_absent and mention.sure)
 
 
 def _numbers_are_used(case: _Case) -> Iterator[Problem]:
@@ -118,15 +124,15 @@ def _numbers_are_used(case: _Case) -> Iterator[Problem]:
         number = float(mention.literals[0])
         if mention.sure and not present & {number, number / 100, number - 1, number + 1}:
             yield Problem(
-                f'The question says "{text}", which the query does not use.', FIRM if text[0].isdigit() else FAINT
+                "number unused", f'The question says "{text}", which the query does not use.', text[0].isdigit()
             )
 
 
 def _all_was_asked_for(case: _Case) -> Iterator[Problem]:
     if unasked_columns(case.grounding, case.tree):
-        yield Problem("The query returns more columns than the question asks for.", FAINT)
+        yield Problem("extra columns", "The query returns more columns than the question asks for.")
     for test in dict.fromkeys(unasked_filters(case.grounding, case.tree)):
-        yield Problem(f"Nothing in the question clearly asks for {write(test)}.", FAINT)
+        yield Problem("unasked filter", f"Nothing in the question clearly asks for {write(test)}.")
 
 
 def _the_right_thing_is_counted(case: _Case) -> Iterator[Problem]:
@@ -135,17 +141,19 @@ def _the_right_thing_is_counted(case: _Case) -> Iterator[Problem]:
     for call in case.tree.find_all(exp.Sum, exp.Avg, exp.Distinct):
         for column in (column for column in call.iter_expressions() if isinstance(column, exp.Column)):
             if column.name not in named:
-                yield Problem(f"The question does not name {column.name}, which the query works on.", FAINT)
+                yield Problem("unnamed measure", f"The question does not name {column.name}, which the query works on.")
     if len(case.result.columns) > 1 or not isinstance(case.tree.selects[0].unalias(), exp.Count):
         return
     question = case.grounding.question.lower()
     for mention in (mention for mention in mentions if mention.fields and mention.fields[0].is_additive):
         if question[: mention.start].endswith(("many ", "number of ")) and mention.fields[0] not in case.fields:
-            yield Problem(f"The query counts rows, not the {mention.fields[0].name} in them.", FAINT)
+            yield Problem("rows counted", f"The query counts rows, not the {mention.fields[0].name} in them.")
     if case.result.rows == [(1,)] and any(field.distinct == field.table.row_count > 20 for field in case.fields):
-        yield Problem("The query counts the rows of something that has just one.", FAINT)
+        yield Problem("one row counted", "The query counts the rows of something that has just one.")
     if not case.has(exp.Where, exp.Distinct) and len(case.loose_words) > 1:
-        yield Problem(f'The query counts every row, taking no account of "{case.loose_words[-1].text}".', FAINT)
+        yield Problem(
+            "all rows counted", f'The query counts every row, taking no account of "{case.loose_words[-1].text}".'
+        )
 
 
 def _named_columns_are_used(case: _Case) -> Iterator[Problem]:
@@ -159,7 +167,7 @@ def _named_columns_are_used(case: _Case) -> Iterator[Problem]:
             case.grounding.question[: mention.start].lower(),
         )
         if mention.sure and (mention.condition or not is_counted):
-            yield Problem(f'The question says "{text}", but the query does not use that column.', FAINT)
+            yield Problem("column unused", f'The question says "{text}", but the query does not use that column.')
 
 
 def _operations_match(case: _Case) -> Iterator[Problem]:
@@ -174,23 +182,25 @@ def _operations_match(case: _Case) -> Iterator[Problem]:
 
     is_percent_column = any((column := f.table.column(f.name)) and column.unit == "%" for f in case.fields)
     if lacks("percent", "div avg", "percent percentage pct share rate ratio") and not is_percent_column:
-        yield Problem("The question asks for a share, but the query divides nothing.", FIRM)
+        yield Problem("no share", "The question asks for a share, but the query divides nothing.", is_firm=True)
     if lacks("average", "avg mean div", "average avg mean per"):
-        yield Problem("The question asks for an average, but the query takes none.", FIRM)
+        yield Problem("no average", "The question asks for an average, but the query takes none.", is_firm=True)
     if lacks("median", "median quantile quantile_cont percentile_cont", "median"):
-        yield Problem("The question asks for a median, but the query takes none.", FIRM)
+        yield Problem("no median", "The question asks for a median, but the query takes none.", is_firm=True)
     if lacks("difference", "sub date_diff datediff age", "difference diff change margin"):
-        yield Problem("The question asks for a difference, but the query subtracts nothing.", FIRM)
+        yield Problem(
+            "no difference", "The question asks for a difference, but the query subtracts nothing.", is_firm=True
+        )
     if lacks("extreme", "order max min arg_max arg_min max_by min_by"):
-        yield Problem("The question asks for an extreme, but the query ranks nothing.", FAINT)
+        yield Problem("no extreme", "The question asks for an extreme, but the query ranks nothing.")
     if lacks("distinct", "distinct group"):
-        yield Problem("The question asks for different values, but the query keeps repeats.", FAINT)
+        yield Problem("no distinct", "The question asks for different values, but the query keeps repeats.")
     if lacks("negation", "not neq except is boolean") and not YES_OR_NO & set(map(name_key, case.literals)):
-        yield Problem("The question holds a negation, but the query has none.", FAINT)
+        yield Problem("no negation", "The question holds a negation, but the query has none.")
     if "both" in case.cues and case.has(exp.In, exp.Or) and not present & {"intersect", "having", "count", "sum"}:
-        yield Problem("The question asks for both, but the query takes either.", FAINT)
+        yield Problem("not both", "The question asks for both, but the query takes either.")
     if case.has(exp.Avg) and not case.cues & {"average", "percent"}:
-        yield Problem("The query takes an average, which the question does not ask for.", FAINT)
+        yield Problem("unasked average", "The query takes an average, which the question does not ask for.")
 
 
 def _direction_matches(case: _Case) -> Iterator[Problem]:
@@ -205,7 +215,7 @@ def _direction_matches(case: _Case) -> Iterator[Problem]:
     else:
         return
     if is_high != ("high" in wanted):
-        yield Problem("The query ranks from the other end than the question does.", FAINT)
+        yield Problem("wrong direction", "The query ranks from the other end than the question does.")
 
 
 def _categories_are_added_up(case: _Case) -> Iterator[Problem]:
@@ -215,7 +225,7 @@ def _categories_are_added_up(case: _Case) -> Iterator[Problem]:
     fields = {field.name: field for field in case.fields}
     ranked, label = fields.get(order.expressions[0].this.name), fields.get(case.tree.selects[0].unalias().name)
     if ranked and label and ranked.is_additive and label.is_category and "single" not in case.grounding.question:
-        yield Problem(f"The query ranks single rows, not the total of each {label.name}.", FAINT)
+        yield Problem("not added up", f"The query ranks single rows, not the total of each {label.name}.")
 
 
 def _result_is_the_kind_asked(case: _Case) -> Iterator[Problem]:
@@ -229,17 +239,17 @@ def _result_is_the_kind_asked(case: _Case) -> Iterator[Problem]:
     )
     if wants_number and not cues & {"which", "each", "when", "top_n", "than_average"}:
         if not case.has_number and not any(character.isdigit() for character in str(rows[0][0])):
-            yield Problem("The question asks for a number, but the result holds none.", FIRM)
+            yield Problem("no number", "The question asks for a number, but the result holds none.", is_firm=True)
         elif len(rows) > 1:
-            yield Problem("The question asks for one figure, but the result has several rows.", FAINT)
+            yield Problem("several rows", "The question asks for one figure, but the result has several rows.")
     if cues & {"which", "when"} and not cues & {"count", "amount"} and only_totals:
-        yield Problem("The question asks which, but the query returns only a figure.", FAINT)
+        yield Problem("only a figure", "The question asks which, but the query returns only a figure.")
     if "each" in cues and cues & {"count", "total", "average", "percent"} and "extreme" not in cues and len(rows) == 1:
-        yield Problem("The question asks for a breakdown, but the result has one row.", FAINT)
+        yield Problem("no breakdown", "The question asks for a breakdown, but the result has one row.")
     if "extreme" in cues and not cues & {"top_n", "each"} and len(rows) > 2:
-        yield Problem("The question asks for the top one, but the result has many rows.", FAINT)
+        yield Problem("many rows", "The question asks for the top one, but the result has many rows.")
     if rows == [(0,)]:
-        yield Problem("The result is zero, which a wrong filter also gives.", FAINT)
+        yield Problem("zero", "The result is zero, which a wrong filter also gives.")
 
 
 def _subject_exists(case: _Case) -> Iterator[Problem]:
@@ -248,7 +258,7 @@ def _subject_exists(case: _Case) -> Iterator[Problem]:
         before = case.grounding.question[: word.start]
         is_name = word.text[0].isupper() and re.search(r"\w $", before)
         if is_name or before.lower().endswith(("which ", "average ", "most ", "highest ", "lowest ")):
-            yield Problem(f'Nothing in the data is clearly "{word.text}".', FAINT)
+            yield Problem("subject absent", f'Nothing in the data is clearly "{word.text}".')
             return
 
 

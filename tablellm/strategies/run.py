@@ -10,11 +10,13 @@ from tablellm.engines.base import Engine, Result
 from tablellm.errors import QueryError
 from tablellm.grounding.shortlist import choice_note
 from tablellm.models.base import Completion, Message, Model, Request, Usage
+from tablellm.output.text import show_cell
 from tablellm.settings import Settings
 from tablellm.sql.describe import data_notes, evidence_query
 from tablellm.sql.fan_out import multiplied_sums
 from tablellm.sql.reading import read_aloud
-from tablellm.sql.repair import repair
+from tablellm.sql.repair import PART_RULES, RULES, repair
+from tablellm.sql.ties import tied_row
 from tablellm.tables.table import Table
 from tablellm.templates import Templates
 
@@ -102,14 +104,16 @@ class Run:
         )
         return whole
 
-    def execute(self, sql: str, stage: str = "execute", resolve: Callable[[str], str] | None = None) -> Attempt:
+    def execute(
+        self, sql: str, stage: str = "execute", resolve: Callable[[str], str] | None = None, repairs: bool = True
+    ) -> Attempt:
         """Repair a model's query and run it on the whole data. A failure is returned, not raised.
 
-        `resolve` turns a repaired query with model calls into plain SQL.
+        `resolve` turns a repaired query with model calls into plain SQL. Without `repairs`, only names are resolved.
         """
         attempt = Attempt(sql)
         try:
-            repaired = repair(sql, self.db.tables)
+            repaired = repair(sql, self.db.tables, RULES if repairs else PART_RULES)
             attempt = Attempt(repaired.sql, repairs=repaired.notes, doubts=repaired.doubts)
             if resolve and (resolved := resolve(repaired.sql)) != repaired.sql:
                 attempt = replace(attempt, resolved=resolved)
@@ -138,6 +142,8 @@ class Run:
         doubts += [*attempt.doubts, *data_doubts, *multiplied_sums(attempt.resolved or attempt.sql, self.db.tables)]
         if all(cell is None for row in result.rows for cell in row):
             doubts.append("The query found no values." if result.rows else "The query matched no rows.")
+        if tied := tied_row(attempt.resolved or attempt.sql, result, self.db.engine):
+            notes.insert(0, f"The last row shown ties with at least one more: {', '.join(map(show_cell, tied))}.")
         if result.truncated:
             notes.append(f"Only the first {len(result.rows):,} rows are here; raise max_rows for the rest.")
         status: Status = "unsure" if doubts else "answered"

@@ -5,6 +5,7 @@ import pytest
 import tablellm
 from tablellm.grounding.examples import make_examples
 from tablellm.grounding.grammar import select_grammar
+from tablellm.grounding.roles import with_roles
 from tablellm.grounding.schema import ground
 from tablellm.sql.repair import repair
 from tablellm.templates import Templates
@@ -32,8 +33,14 @@ def allows(db):
 
 
 def every_example(db):
-    grounding = ground(db.tables, QUESTION, with_values=True)
-    return [make_examples([shape | {"cues": [], "unless": []}], grounding, 1)[0] for shape in BANK]
+    """No one question fills every slot, so each shape takes the first that fills its own."""
+    questions = [
+        QUESTION,
+        "Show the lowest and highest quantity and the unit price of each product, for North or South",
+    ]
+    groundings = [with_roles(ground(db.tables, question, with_values=True)) for question in questions]
+    shapes = [shape | {"cues": [], "unless": []} for shape in BANK]
+    return [next(example for each in groundings for example in make_examples([shape], each, 1)) for shape in shapes]
 
 
 def test_every_shape_runs(db):

@@ -89,13 +89,53 @@ def test_a_query_that_ignores_the_question_is_unsure(db, question, sql, doubt):
     assert doubt in answer.notes[0]
 
 
-def test_a_small_model_explores_only_when_the_checks_fail(db):
-    abilities = {"small": True, "beams": True, "grammar": True}
+SMALL = {"small": True, "beams": True, "grammar": True}
+
+
+def test_a_small_models_replies_are_ranked_in_one_call(db):
     likely, right = Completion("SELECT SUM(units_sold) FROM t", logprob=-0.1), Completion(RIGHT, logprob=-1.0)
-    model = ScriptedModel(likely, [likely, right], **abilities)
+    answer = tablellm.ask(db, QUESTION, model=ScriptedModel([likely, right], **SMALL), stages={"auto": {"drafts": 0}})
+    assert (answer.value, answer.usage.calls) == (8, 1)
+
+
+def test_a_query_shape_stands_in_for_a_small_model_but_is_not_sure(db):
+    stray = Completion("SELECT product FROM t", logprob=-0.1)
+    answer = tablellm.ask(db, QUESTION, model=ScriptedModel([stray], **SMALL))
+    assert (answer.value, answer.status) == (8, "unsure")
+    assert stray.text in answer.alternatives
+    assert tablellm.ask(db, QUESTION, model=ScriptedModel(stray, repeat=True)).value == ["Tea", "Coffee", "Tea"]
+
+
+def test_a_strong_model_may_ask_for_facts_and_the_answer_says_so(db):
+    sql = "SELECT SUM(units_sold) FROM shop WHERE llm_map('Is it in Europe?', city)"
+    answer = tablellm.ask(db, "How many units were sold in Europe?", model=ScriptedModel(sql, "1. no\n2. yes"))
+    assert answer.value == 8
+    assert "The model, not the table, supplied 2" in answer.notes[0]
+    hidden = ScriptedModel(sql, repeat=True)
+    assert tablellm.ask(db, "How many units were sold in Europe?", model=hidden, schema_only=True).value is None
+    assert not any("Lima" in prompt for prompt in hidden.prompts)
+
+
+def test_repairs_have_a_switch(db):
+    model = ScriptedModel(RIGHT.replace("Oslo", "oslo"), repeat=True)
     assert tablellm.ask(db, QUESTION, model=model).value == 8
-    assert [request.n > 1 for request in model.requests] == [False, True]
-    assert tablellm.ask(db, QUESTION, model=ScriptedModel(right, **abilities)).usage.calls == 1
+    assert tablellm.ask(db, QUESTION, model=model, stages={"auto": {"repairs": False}}).value is None
+
+
+@pytest.mark.parametrize(
+    ("sql", "tie"),
+    [
+        ("SELECT city FROM shop ORDER BY length(product) LIMIT 1", True),
+        ("SELECT city, length(city) AS n FROM shop GROUP BY city ORDER BY n LIMIT 1", True),
+        ("SELECT city, length(city) FROM shop GROUP BY city ORDER BY 2 LIMIT 1", True),
+        ("SELECT product FROM shop ORDER BY length(product) LIMIT 1", False),
+        ("SELECT city FROM shop ORDER BY length(product) LIMIT 2", False),
+        ("SELECT city FROM shop ORDER BY units_sold LIMIT 1", False),
+    ],
+)
+def test_a_tie_that_a_limit_hides_is_stated(db, sql, tie):
+    answer = tablellm.ask(db, "Which comes out best?", model=ScriptedModel(sql))
+    assert any("ties with" in note for note in answer.notes) == tie
 
 
 def test_a_strong_model_gets_no_grammar_and_no_examples(db):

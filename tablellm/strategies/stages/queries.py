@@ -10,7 +10,7 @@ from tablellm.grounding.grammar import select_grammar
 from tablellm.grounding.schema import LEAST_DETAIL, ground
 from tablellm.models.base import Message
 from tablellm.sql.extract import extract_sql
-from tablellm.strategies.checks import FIRM, find_problems
+from tablellm.strategies.checks import find_problems
 from tablellm.strategies.run import Attempt, Run
 from tablellm.strategies.stages.grammars import around_query, needs_grammar
 from tablellm.strategies.stages.options import options
@@ -45,7 +45,7 @@ class Schema:
     def problems(self, sql: str, result: Result) -> list[str]:
         """Where a query strays from the question. The faint signs count only against a small model."""
         problems = find_problems(self.grounding, sql, result)
-        return [problem.text for problem in problems if problem.weight >= FIRM or self.run.model.abilities.small]
+        return [problem.text for problem in problems if problem.is_firm or self.run.model.abilities.small]
 
     def answer(self, query: "Query", doubts: Sequence[str] = ()) -> Answer:
         """Present a query. The checks set only its status, so the answer is the pipeline's own."""

@@ -1,0 +1,252 @@
+"""What a question gives to fill a query shape with. prompts/examples/auto.toml explains each slot."""
+
+import re
+
+from tablellm.engines.base import quote_text
+from tablellm.grounding.mentions import Field, Mention, Role
+from tablellm.grounding.schema import Grounding
+from tablellm.sql.names import column_aliases
+
+_COMPARISONS = {
+    (False, False): ("over", ">"),
+    (False, True): ("at least", ">="),
+    (True, False): ("below", "<"),
+    (True, True): ("at most", "<="),
+}
+_AGGREGATES = {"median": ("median", "MEDIAN"), "average": ("average", "AVG")}
+_FUNCTION_WORDS = {"AVG": "average", "SUM": "total", "MEDIAN": "median", "MAX": "maximum", "MIN": "minimum"}
+_PLACES = re.compile(r"(^|_)(rank|ranking|place|position|pos|finish|seed)(_|$)")
+_ILLS = re.compile("delay|late|wait|loss|error|cost|death|time")  # the worst of these is the highest
+
+
+class Slots:
+    def __init__(self, grounding: Grounding) -> None:
+        self._grounding = grounding
+        self._filters = [mention for mention in grounding.mentions if mention.condition]
+        self._table = grounding.tables[0]
+        self._joined = self._join()
+        self._columns = [
+            mention
+            for mention in grounding.mentions
+            if mention.kind == "column" and not mention.condition and self._reachable(mention.fields[0])
+        ]
+        self._own = [field for field in grounding.fields if field.table is self._table and field.values]
+        self.cues = set(grounding.cues)
+        self.values = {"table": grounding.table_aliases[self._table.name]}
+        self.values["from"] = self.values["table"] + "".join(self._joined.values())
+        self._add_filters()
+        self._add_wording(self._add_columns())
+        self._add_figures()
+
+    def _join(self) -> dict[str, str]:
+        """JOIN clauses, along declared keys, to the other tables that the question needs."""
+        grounding, aliases = self._grounding, self._grounding.table_aliases
+        tables = {table.name: table for table in grounding.tables}
+        links: dict[str, dict[str, str]] = {name: {} for name in tables}
+        for child in grounding.tables:
+            for key in (key for key in child.foreign_keys if key.table in tables):
+                left = column_aliases(child).get(key.columns[0], key.columns[0])
+                right = column_aliases(tables[key.table]).get(key.references[0], key.references[0])
+                on = f"{aliases[child.name]}.{left} = {aliases[key.table]}.{right}"
+                links[child.name][key.table] = links[key.table][child.name] = on
+        paths: dict[str, dict[str, str]] = {self._table.name: {}}
+        queue = [self._table.name]
+        for name in queue:
+            for other, on in links[name].items():
+                if other not in paths:
+                    paths[other] = paths[name] | {other: f" JOIN {aliases[other]} ON {on}"}
+                    queue.append(other)
+        needed = (m for m in grounding.mentions if m.fields and (m.sure or m.role in ("ranked", "subject", "sorted")))
+        wanted = [mention.fields[0].table for mention in needed]
+        if grounding.cues & {"each", "common", "negation", "threshold"}:  # these may count a table's rows
+            wanted += grounding.named_tables
+        return {name: clause for table in wanted for name, clause in paths.get(table.name, {}).items()}
+
+    def _qualifier(self, field: Field) -> str:
+        return f"{self._grounding.table_aliases[field.table.name]}." if self._joined else ""
+
+    def _reachable(self, field: Field) -> bool:
+        return field.table is self._table or field.table.name in self._joined
+
+    def _named(self, *roles: Role | None) -> list[Field]:
+        """By role, in the order given."""
+        return list(dict.fromkeys(m.fields[0] for role in roles for m in self._columns if m.role == role))
+
+    def _add_columns(self) -> Field | None:
+        """Returns the column that is ranked or added up."""
+        filtered = [mention.fields[0] for mention in self._filters]
+        fixed = {m.fields[0] for m in self._filters if " = " in (m.condition or "") and filtered.count(m.fields[0]) < 2}
+        aggregated = [mention.fields[0] for mention in self._columns if mention.functions and mention.role != "tested"]
+        free = sorted(self._named(None), key=lambda field: -min(self._grounding.scores[field], 1))
+        wanted = [*self._named("ranked"), *aggregated, *self._named("counted"), *free, *self._named("sorted")]
+        subjects = [field for field in self._named("subject") if field not in self._named("ranked")]
+        wanted += subjects if "which" not in self.cues else []
+        measures = [field for field in dict.fromkeys(wanted) if field.is_measure and field not in fixed]
+        ranked = self._named("ranked")
+        measures += [field for field in ranked if field.is_date or (field.type == "text" and field.holds_digits)]
+        labels = [
+            field
+            for field in dict.fromkeys([*subjects, *self._named("grouped", "counted", None, "ranked")])
+            if field not in measures and field not in fixed
+        ]
+        shown = [m.fields[0] for m in self._columns if m.role in (None, "subject", "grouped", "counted")]
+        shown = [field for field in dict.fromkeys(shown) if field not in fixed]
+        dates = [f for f in [*shown, *filtered, *self._own] if f.is_date and self._reachable(f)]
+        years = [field for field in [*shown, *self._own] if field.is_year]
+        if "who" in self.cues:  # the columns that such a question names are mostly its verbs
+            shown = [field for field in shown if field.is_wordy]
+            labels = [field for field in labels if field.is_wordy]
+        names = self._names(fixed)
+        default = [*dates, *years] if "when" in self.cues else []
+        default += [field for field in filtered if field.type == "text" and self.cues & {"next", "previous"}] + names
+        in_order = sorted(measures, key=[mention.fields[0] for mention in self._columns].index)
+        if "change" in self.cues and all(re.search(r"\d{4}", field.alias) for field in in_order):
+            in_order.sort(key=lambda field: re.findall(r"\d{4}", field.alias))
+        if {"difference", "less"} <= self.cues:
+            in_order.reverse()
+        is_figure = measures and not self.cues & {"which", "when", "sorted"}
+        choices = {
+            "number": (measures or self._amounts(fixed))[:1],
+            "number1": in_order[-2:-1],
+            "number2": in_order[-1:] if len(measures) > 1 else [],
+            "label": (labels or default)[:1],
+            "asked": (subjects or shown or default)[:1],
+            "shared": [field for field in shown if field not in [*filtered, *subjects]][:1],
+            "date": dates[:1],
+            "time": [*dates, *years][:1],
+            "listed": (shown if "which" not in self.cues or "several" in self.cues else subjects[:1])[:4]
+            or (measures if is_figure else default)[:1],
+            "others": [field for field in shown if field not in measures[:1]][: 3 if "several" in self.cues else 1]
+            or default[:1],
+            "sorter": (self._named("sorted") or measures or shown or default)[:1],
+        }
+        if "with_figure" in self.cues:
+            choices["others"] = [*choices["others"], *choices["number"]]
+        for slot, fields in choices.items():
+            if fields:
+                self.values[slot] = ", ".join(self._qualifier(field) + field.alias for field in fields)
+                self.values[f"{slot}_words"] = " and ".join(field.alias.replace("_", " ").strip() for field in fields)
+        label, counted = next(iter(choices["label"]), None), self._named("counted")
+        repeats = label and (self._joined or label.distinct < label.table.row_count * 0.9)
+        is_amount = measures and label and label.is_category and (measures[0].is_additive or "heaps" in self.cues)
+        is_summed = is_amount or any(set(m.functions) & {"SUM", "AVG", "MEDIAN"} for m in self._columns)
+        facts = {
+            "measure": measures,
+            "label": labels,
+            "counts_measure": any(field in measures and not field.is_serial for field in counted),
+            "one_row": any(
+                m.fields[0] in fixed and m.sql().startswith(f"{m.fields[0].alias} = ") and m.fields[0].is_unique
+                for m in self._filters
+            ),
+            "additive": measures and measures[0].is_additive,
+            "counts_label": label and label in counted and label.distinct < label.table.row_count,
+            "repeats": repeats,
+            "adds_up": repeats and is_summed and measures and not measures[0].is_date,
+            "has_total": any(field.alias == "total" for field in choices["number"]),
+            "dated": dates,
+            "join": self._joined,
+            "ordered": self._table.ordered and len(self._grounding.tables) == 1,
+        }
+        self.cues |= {cue for cue, holds in facts.items() if holds}
+        return next(iter(choices["number"]), None)
+
+    def _names(self, fixed: set[Field]) -> list[Field]:
+        """The columns likeliest to say what a row is about."""
+
+        def unlikeness(field: Field) -> tuple[bool, ...]:
+            is_varied = field.distinct * 2 > min(field.table.row_count, 20)
+            return not field.is_wordy, not is_varied, not re.search("name|title", field.alias)
+
+        return sorted((field for field in self._own if field not in fixed), key=unlikeness)
+
+    def _amounts(self, fixed: set[Field]) -> list[Field]:
+        """The columns likeliest to be meant by a figure that is not named."""
+        found = (field for field in self._own[::-1] if field.is_measure and field not in fixed)
+        return sorted(
+            found, key=lambda f: (f.alias != "total", f.type != "decimal", not f.is_additive, "unit" in f.alias)
+        )
+
+    def _add_figures(self) -> None:
+        """As in "the lowest and highest price"."""
+        pairs = [(function, m.fields[0]) for m in self._columns for function in m.functions]
+        if len(pairs) > 1 and "which" not in self.cues:
+            self.cues.add("figures")
+            self.values["figures"] = ", ".join(f"{name}({self._qualifier(f)}{f.alias})" for name, f in pairs)
+            words = (f"{_FUNCTION_WORDS[name]} {field.alias.replace('_', ' ')}" for name, field in pairs)
+            self.values["figures_words"] = " and ".join(words)
+
+    def _add_filters(self) -> None:
+        groups: dict[Field, list[Mention]] = {}
+        for mention in self._filters:
+            if self._reachable(mention.fields[0]):
+                groups.setdefault(mention.fields[0], []).append(mention)
+        self._add_where("", list(groups.values()))
+        if not groups:
+            return
+        self.cues.add("filter")
+        flags = [group for group in groups.values() if group[0].kind == "column"]
+        pair = next((group for group in groups.values() if len(group) > 1), [group[0] for group in flags[:2]])
+        # With a share, the last filter usually picks the part, and the others the whole.
+        parts = [group for group in groups.values() if group[0].kind != "date"] or list(groups.values())
+        chosen = pair if len(pair) > 1 and self.cues & _PAIRING else parts[-1]
+        if "change" in self.cues and chosen[0].kind == "date":
+            chosen = sorted(chosen, key=lambda mention: mention.literals)
+        if {"difference", "less"} <= self.cues:
+            chosen = chosen[::-1]
+        self._add_where("rest_", [group for group in groups.values() if not set(group) & set(chosen)])
+        for slot, mention in zip("ab", chosen, strict=False):
+            self.values[slot] = self._words(mention)
+            self.values[f"is_{slot}"] = self._condition([mention])
+        self.values["key"] = self._qualifier(chosen[0].fields[0]) + chosen[0].fields[0].alias
+        self.values["is_either"] = self._condition(chosen)
+
+    def _add_where(self, prefix: str, groups: list[list[Mention]]) -> None:
+        condition = (" OR " if "either" in self.cues else " AND ").join(map(self._condition, groups))
+        words = ", ".join(" or ".join(map(self._words, group)) for group in groups)
+        self.values[f"{prefix}for"] = f" for {words}" if groups else ""
+        self.values[f"{prefix}where"] = f" WHERE {condition}" if groups else ""
+        self.values[f"{prefix}and"] = f" AND {condition}" if groups else ""
+
+    def _words(self, mention: Mention) -> str:
+        if mention.kind == "number":
+            return mention.sql().replace("_", " ").replace(" = ", " ").lower()
+        return "not " * (mention.role == "lacking") + self._grounding.text_of(mention)
+
+    def _condition(self, group: list[Mention]) -> str:
+        field = group[0].fields[0]
+        conditions = list(dict.fromkeys(mention.sql(self._qualifier(mention.fields[0])) for mention in group))
+        if len(conditions) == 1:
+            return conditions[0]
+        signs = {(mention.condition or "").partition("} ")[2].lstrip(") ")[:1] for mention in group}
+        if any(mention.is_negated for mention in group) or (signs & {"<", ">"} and "or" not in self.cues):
+            return " AND ".join(conditions)
+        if all(mention.kind == "value" and " LIKE " not in mention.sql() for mention in group):
+            listed = ", ".join(quote_text(literal) for mention in group for literal in mention.literals)
+            return f"{self._qualifier(field)}{field.alias} IN ({listed})"
+        return f"({' OR '.join(conditions)})"
+
+    def _add_wording(self, number: Field | None) -> None:
+        cues = self.cues
+        numbers = [
+            mention for mention in self._grounding.mentions if mention.kind == "number" and not mention.condition
+        ]
+        for slot, mention in zip(("n", "n2"), sorted(numbers, key=lambda mention: not mention.sure), strict=False):
+            self.values[slot] = mention.literals[0]
+        low = ("low" in cues and "high" not in cues) or ("less" in cues and "extreme" not in cues)
+        low |= "worst" in cues and not (number and _ILLS.search(number.alias))
+        self.values |= {"highest": "lowest", "most": "fewest"} if low else {"highest": "highest", "most": "most"}
+        self.values |= {"more": "less", "BEYOND": "<"} if low else {"more": "more", "BEYOND": ">"}
+        low ^= bool(number and "measure" in cues and _PLACES.search(number.alias))  # the highest place is the first
+        low ^= {"drop", "which"} <= cues
+        self.values |= {"MAX": "MIN", "DESC": "ASC"} if low else {"MAX": "MAX", "DESC": "DESC"}
+        self.values |= {"descending": "descending", "ORDER": " DESC"} if "descending" in cues else _ASCENDING
+        over, operator = _COMPARISONS["below" in cues, "inclusive" in cues]
+        self.values |= {"over": over, "GT": operator}
+        word, function = next((pair for cue, pair in _AGGREGATES.items() if cue in cues), ("total", "SUM"))
+        self.values |= {"total": word, "SUM": function}
+        if cues & {*_AGGREGATES, "total"}:
+            cues.add("aggregate")
+
+
+_ASCENDING = {"descending": "ascending", "ORDER": ""}
+_PAIRING = {"difference", "change", "choice", "both", "comparative", "percent"}
