@@ -15,7 +15,7 @@ from tablellm.strategies.understanding import Understanding, understand
 from tablellm.tables.table import Table
 
 _DECLINED = re.compile(r"^\W*UNANSWERABLE\W*(.*)", re.DOTALL)
-_SURE = 1.0  # the least score at which a small model's query is answered
+SURE_SCORE = 1.0  # the least score at which a small model's query is answered
 
 
 def ask(run: Run) -> Answer:
@@ -39,7 +39,7 @@ def ask(run: Run) -> Answer:
         return run.answer(None)
     notes, unknown = pool.calls.report(best.attempt) if pool.calls else ([], [])
     doubts, score = [*_doubts(run, best), *unknown, *understood.doubts], pool.score(best)
-    if run.model.abilities.small and score < _SURE and not doubts and best.result_key:
+    if run.model.abilities.small and score < SURE_SCORE and not doubts and best.result_key:
         doubts.append("The question may be read in other ways.")
     answer = run.answer(best.attempt, doubts)
     rivals = _rivals(pool, best) if answer.status == "unsure" else []

@@ -73,7 +73,11 @@ class Pool:
         features = [(each, self.features(each)) for each in self.candidates if each.ran]
         features.sort(key=lambda pair: -weigh(pair[1]))
         if features:
-            listed = [{"sql": each.attempt.sql, "features": own} for each, own in features if each.attempt]
+            listed = [
+                {"sql": each.attempt.sql, "features": own, "holds": bool(each.result_key) and not each.problems}
+                for each, own in features
+                if each.attempt
+            ]
             self.run.step("rank", f"chose {features[0][0].written} of {len(features)}", candidates=listed)
         return [each for each, _ in features]
 
