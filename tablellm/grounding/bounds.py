@@ -32,7 +32,7 @@ def with_bounds(question: str, mentions: list[Mention], fields: list[Field]) -> 
             literals = (*number.literals, *following.literals)
             bound = replace(number, end=following.end, literals=literals, sure=True)
             test = "BETWEEN {} AND {}".format(*literals)
-        elif operator := _operator(text, number):
+        elif operator := operator_of(text, number):
             bound, test, following = number, f"{operator} {number.literals[0]}", None
         else:
             found[found.index(number)] = _as_label(text, number, fields)
@@ -58,7 +58,7 @@ def _is_range(text: str, low: Mention, high: Mention) -> bool:
     return bool(opening and high.kind == "number" and re.fullmatch(r"\W*(and|to)\W*", text[low.end : high.start]))
 
 
-def _operator(text: str, number: Mention) -> str | None:
+def operator_of(text: str, number: Mention) -> str | None:
     after = (sign for sign, words in _AFTER.items() if re.match(words, text[number.end :]))
     before = (sign for sign, words in _BEFORE.items() if re.search(rf"\b({words}) \W?$", text[: number.start]))
     return _SIGNS.get(text[number.start : number.end]) or next(after, None) or next(before, None)

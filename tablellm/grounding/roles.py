@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from tablellm.engines.base import quote_text
-from tablellm.grounding.bounds import with_bounds
+from tablellm.grounding.bounds import operator_of, with_bounds
 from tablellm.grounding.cues import COMPARATIVE, SUPERLATIVE
 from tablellm.grounding.mentions import Field, Mention, Role
 from tablellm.grounding.schema import Grounding
@@ -43,8 +43,9 @@ def with_roles(grounding: Grounding) -> Grounding:
         for mention in mentions
     ]
     cues = set(grounding.cues)
-    if not any(mention.kind == "number" and not mention.condition for mention in mentions):
-        cues -= {"threshold", "between"}
+    free = [mention for mention in mentions if mention.kind == "number" and not mention.condition]
+    if not any(operator_of(grounding.question.lower(), mention) for mention in free):
+        cues.discard("threshold")
     if any(mention.role == "lacking" for mention in mentions):
         cues -= {"negation", "missing"}
     if any(m.role == "grouped" and not m.fields[0].is_measure for m in mentions) and "extreme" not in cues:
@@ -53,8 +54,10 @@ def with_roles(grounding: Grounding) -> Grounding:
 
 
 def _is_chance(grounding: Grounding, mention: Mention) -> bool:
-    """A part of a cell is no filter if it is what the whole table is about, or the kind of thing asked for."""
+    """A number or a part of a cell is no filter if it is what the whole table is about, or the kind of thing asked for."""
     text = grounding.text_of(mention)
+    if mention.kind == "number" and len(text) > 1 and not operator_of(grounding.question.lower(), mention):
+        return set(stems(text)) <= set(stems(grounding.tables[0].caption or ""))
     if mention.kind != "value" or (" LIKE " not in mention.sql() and stems(text) == stems(mention.literals[0])):
         return False
     table = mention.fields[0].table

@@ -118,6 +118,7 @@ class Slots:
             or (measures if is_figure else default)[:1],
             "others": [field for field in shown if field not in measures[:1]][: 3 if "several" in self.cues else 1]
             or default[:1],
+            "numbers": [f for f in self._grounding.fields if f.table is self._table and f.is_number][:30],
             "sorter": (self._named("sorted") or measures or shown or default)[:1],
         }
         if "with_figure" in self.cues:
@@ -183,12 +184,12 @@ class Slots:
         self._add_where("", list(groups.values()))
         if not groups:
             return
-        self.cues.add("filter")
+        self.cues |= {"filter", "filters"} if len(groups) > 1 else {"filter"}
         flags = [group for group in groups.values() if group[0].kind == "column"]
         pair = next((group for group in groups.values() if len(group) > 1), [group[0] for group in flags[:2]])
         # With a share, the last filter usually picks the part, and the others the whole.
         parts = [group for group in groups.values() if group[0].kind != "date"] or list(groups.values())
-        chosen = pair if len(pair) > 1 and self.cues & _PAIRING else parts[-1]
+        chosen = pair if len(pair) > 1 and (self.cues & _PAIRING or pair[0].kind == "value") else parts[-1]
         if "change" in self.cues and chosen[0].kind == "date":
             chosen = sorted(chosen, key=lambda mention: mention.literals)
         if {"difference", "less"} <= self.cues:
@@ -241,7 +242,9 @@ class Slots:
         self.values |= {"MAX": "MIN", "DESC": "ASC"} if low else {"MAX": "MAX", "DESC": "DESC"}
         self.values |= {"descending": "descending", "ORDER": " DESC"} if "descending" in cues else _ASCENDING
         over, operator = _COMPARISONS["below" in cues, "inclusive" in cues]
-        self.values |= {"over": over, "GT": operator}
+        self.values |= {"over": over, "GT": operator, "IS": operator if "threshold" in cues else "="}
+        if numbers:
+            cues.add("n")
         word, function = next((pair for cue, pair in _AGGREGATES.items() if cue in cues), ("total", "SUM"))
         self.values |= {"total": word, "SUM": function}
         if cues & {*_AGGREGATES, "total"}:

@@ -5,13 +5,18 @@ from dataclasses import replace
 from tablellm.answer import Answer
 from tablellm.strategies import direct
 from tablellm.strategies.run import Run
-from tablellm.strategies.stages.mask import mask_and_compute, present
+from tablellm.strategies.stages.mask import drafted_finding, mask_and_compute, present
 from tablellm.strategies.stages.queries import Schema
 from tablellm.strategies.stages.verdict import with_verdict
 
 
 def verify(run: Run) -> Answer:
-    tally = mask_and_compute(run, Schema(run))
+    schema = Schema(run)
+    tally = mask_and_compute(run, schema)
+    is_checked = run.model.abilities.small and run.setting("auto", "drafts", 2)
+    draft = drafted_finding(run, schema) if is_checked else None
+    if draft and (tally.winner is None or tally.winner.holds != draft.holds):  # code's is the better guess
+        return present(run, draft, ["The model's own test of the claim does not bear this one out."])
     if tally.winner is not None:
         return present(run, tally.winner, tally.doubts)
     # What was not computed is no verdict; a reading of the table still gives the best guess.

@@ -35,6 +35,7 @@ def allows(db):
 def every_example(db):
     """No one question fills every slot, so each shape takes the first that fills its own."""
     questions = [
+        "Was quantity between the 3 and the 5, by revenue, for North?",
         QUESTION,
         "Show the lowest and highest quantity and the unit price of each product, for North or South",
     ]

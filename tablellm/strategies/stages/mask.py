@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from tablellm.answer import Answer
 from tablellm.engines.base import Result, quote_text
+from tablellm.grounding.examples import make_examples
+from tablellm.grounding.roles import with_roles
 from tablellm.grounding.words import is_content, split
 from tablellm.sql.extract import extract_sql
 from tablellm.sql.names import words
@@ -88,6 +90,15 @@ def mask_and_compute(run: Run, schema: Schema) -> Tally[Finding]:
             tally.add(side(finding), finding, str(finding), 2.0 ** -len(finding.doubts))
     run.step("mask", str(tally.winner or "no reply held a check that runs"), fallback=tally.winner is None)
     return tally
+
+
+def drafted_finding(run: Run, schema: Schema) -> Finding | None:
+    """From the test in prompts/examples/claims.toml that fits the claim's wording, with no model."""
+    for shape in make_examples(run.templates.examples("claims")["shapes"], with_roles(schema.grounding), 1):
+        if finding := _read(schema, shape.sql, executor(run)):
+            run.step("draft", str(finding), holds=finding.holds)
+            return finding
+    return None
 
 
 def _phrases(schema: Schema) -> list[str]:
