@@ -4,7 +4,8 @@
     python eval/replay_spider.py published DATA
 
 `gold` asks how many gold queries give SQLite's result on the guarded engine, and again once written back in SQLite's
-dialect. `published` asks how many of other systems' right queries turn wrong. DATA holds spider/ and published/.
+dialect. `published` asks how many of other systems' right queries `auto` turns wrong, or doubts, when a strong model
+replies with them. DATA holds spider/ and published/.
 """
 
 import argparse
@@ -20,14 +21,15 @@ from typing import Any
 
 from sqlglot import exp
 
+import tablellm
 from tablellm.database import Database
 from tablellm.engines.base import Row
 from tablellm.errors import QueryError
 from tablellm.eval.benchmarks.base import Question
 from tablellm.eval.benchmarks.spider import Spider
 from tablellm.eval.scorers.execution import result_miss, run_sqlite
+from tablellm.models.base import Abilities, Completion, Model, Reply, Request, Usage
 from tablellm.sql.dialects import to_sqlite
-from tablellm.sql.extract import extract_sql
 from tablellm.sql.parsing import parse, write
 from tablellm.sql.repair import repair
 
@@ -104,6 +106,17 @@ def is_tie(rows: list[Row], wanted: list[Row], gold: str, path: Path) -> bool:
     return len(keyed) >= len(rows) and min(unused.values(), default=0) >= 0
 
 
+class Replaying(Model):
+    name = "replay"
+    abilities = Abilities()
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def complete(self, request: Request) -> Reply:
+        return Reply((Completion(self._text),), Usage(calls=1))
+
+
 def replay_published(data: Path) -> dict[str, float]:
     spider = Spider(data / "spider", "dev")
     folder = data / "published/spider"
@@ -112,16 +125,13 @@ def replay_published(data: Path) -> dict[str, float]:
     for question, db in with_databases(spider):
         for name in SYSTEMS:
             reply = replies[name][question.id]
-            repaired = repair(extract_sql(reply) or "-", db.tables)
-            was_right = spider.miss(question, reply) is None
-            is_right = spider.miss(question, to_sqlite(repaired.sql, db.tables)) is None
+            answer = tablellm.ask(db, question.text, model=Replaying(reply), cache=False)
+            was_right, prediction = spider.miss(question, reply) is None, spider.predict(answer, db)
+            is_right = prediction is not None and spider.miss(question, prediction) is None
             counts[f"{name}: right before"] += was_right
             counts[f"{name}: turned wrong"] += was_right and not is_right
             counts[f"{name}: turned right"] += is_right and not was_right
-            counts[f"{name}: right, but doubted"] += was_right and bool(repaired.doubts)
-            counts[f"{name}: right, but fails on the engine"] += was_right and not attempt(
-                db.engine.query, repaired.sql
-            )
+            counts[f"{name}: right, and answered"] += was_right and answer.status == "answered"
     return dict(counts)
 
 

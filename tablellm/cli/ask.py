@@ -17,6 +17,7 @@ from tablellm.errors import InputError
 from tablellm.output.export import WRITERS
 from tablellm.output.files import check_target
 from tablellm.pipeline import Pipeline
+from tablellm.sql.reading import read_aloud
 from tablellm.strategies.registry import Task
 
 
@@ -130,3 +131,5 @@ def _show(answer: Answer, args: argparse.Namespace) -> None:
         print_json(answer.to_dict())
     else:
         print_answer(answer)
+        for reading in filter(None, map(read_aloud, answer.alternatives[:2])):
+            console().print(plain("Or:", "dim"), plain(reading))

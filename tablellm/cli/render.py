@@ -99,6 +99,8 @@ def print_answer(answer: Answer, rest: str = _REST) -> None:
     lines = [("Status", answer.status), ("Reading", answer.reading), ("SQL", with_part_names(answer.sql or ""))]
     if answer.verdict:
         lines[0] = ("Verdict", answer.verdict.replace("_", " "))
+    if answer.confidence is not None:
+        lines.insert(1, ("Confidence", f"{answer.confidence:.0%}"))
     for label, text in [*lines, *(("Note", note) for note in answer.notes)]:
         if text:
             style = _STATUS_STYLES[answer.status] if label == lines[0][0] else ""

@@ -54,7 +54,7 @@ def with_roles(grounding: Grounding) -> Grounding:
 
 
 def _is_chance(grounding: Grounding, mention: Mention) -> bool:
-    """A number or a part of a cell is no filter if it is what the whole table is about, or the kind of thing asked for."""
+    """A number or a part of a cell is no filter if it is in the table's title, or is the kind of thing asked for."""
     text = grounding.text_of(mention)
     if mention.kind == "number" and len(text) > 1 and not operator_of(grounding.question.lower(), mention):
         return set(stems(text)) <= set(stems(grounding.tables[0].caption or ""))

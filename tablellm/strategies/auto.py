@@ -26,7 +26,7 @@ def ask(run: Run) -> Answer:
         return replace(answer, notes=answer.notes + understood.notes, written=understood.ready)
     prompt = _prompt(run, understood)
     count = run.setting("auto", "candidates", 4) if run.model.abilities.small and run.model.abilities.beams else 1
-    replies = run.generate("generate", prompt.messages(), n=count, **prompt.sampling)
+    replies = run.generate("generate", prompt.messages(), n=max(count, 1), **prompt.sampling)
     if replies and (declined := _DECLINED.match(replies[0].text)):
         reason = declined[1].strip() or "the tables do not hold the answer."
         return Answer(run.question, "unanswerable", notes=[f"The model says: {reason}", *run.choice])
@@ -92,10 +92,11 @@ def _add_offers(pool: Pool, prompt: Prompt) -> None:
 
 def _rivals(pool: Pool, best: Candidate) -> list[str]:
     """The best query for each result other than the chosen one's."""
-    by_result = {each.result_key: each.written for each in sorted(pool.candidates, key=pool.score)}
-    ordered = (each for each in sorted(pool.candidates, key=pool.score, reverse=True))
-    keys = dict.fromkeys(each.result_key for each in ordered if each.result_key not in (None, best.result_key))
-    return [by_result[key] for key in keys]
+    by_result = {best.result_key: ""}
+    for each in sorted(pool.candidates, key=pool.score, reverse=True):
+        if each.attempt and each.result_key:
+            by_result.setdefault(each.result_key, each.attempt.sql)
+    return list(by_result.values())[1:]
 
 
 def _doubts(run: Run, candidate: Candidate) -> list[str]:

@@ -11,6 +11,7 @@ from typing import Literal
 from tablellm.grounding.schema import Grounding
 from tablellm.sql.extract import extract_sql
 from tablellm.strategies.checks import Problem, find_problems, loose_words
+from tablellm.strategies.loose_words import names_a_thing
 from tablellm.strategies.run import Attempt, Run
 from tablellm.strategies.stages.bind import ModelCalls
 from tablellm.strategies.stages.vote import same_values
@@ -91,6 +92,7 @@ class Pool:
         rivals = [each for each in self.candidates if each.result_key and each.result_key != key]
         origins = {origin for each in agreeing for origin in each.origins}
         loose = loose_words(self.grounding, candidate.attempt.sql) if candidate.attempt else []
+        things = sum(names_a_thing(word, self.grounding.question) for word in loose)
         return {
             "bias": 1.0,
             "likelihood": _mass(agreeing),
@@ -98,7 +100,8 @@ class Pool:
             **{f"agrees with {origin}": 1.0 for origin in sorted(origins - {"reply"})},
             "no values": float(key is None),
             "doubtful repair": float(bool(candidate.attempt and candidate.attempt.doubts)),
-            "loose words": min(len(loose), 4),
+            "loose things": min(things, 3),
+            "other loose words": min(len(loose) - things, 3),
             "question length": math.log(len(self.grounding.question.split()) / 10),
             **{problem.kind: 1.0 for problem in candidate.problems},
         }

@@ -11,11 +11,12 @@ from sqlglot import exp
 from tablellm.engines.base import Result
 from tablellm.grounding.mentions import Field, Mention
 from tablellm.grounding.schema import Grounding
-from tablellm.grounding.words import Word, is_content, split, stems
+from tablellm.grounding.words import Word, stems
 from tablellm.sql.describe import used_columns
 from tablellm.sql.names import name_key
 from tablellm.sql.parsing import call_name, parse, write
 from tablellm.strategies.asked import YES_OR_NO, unasked_columns, unasked_filters
+from tablellm.strategies.loose_words import find_loose_words, names_a_thing
 
 
 @dataclass(frozen=True)
@@ -54,16 +55,12 @@ class _Case:
 
     @cached_property
     def loose_words(self) -> list[Word]:
-        """The question's words that are tied to nothing in the data or the query."""
-        titles = [f"{table.name} {table.caption or ''}" for table in self.grounding.tables]
-        used = {stem for text in [*titles, *self.literals] for stem in stems(text)} | self.name_stems
-        return [
-            word
-            for word in split(self.grounding.question)
-            if is_content(word)
-            and word.stem not in used
-            and not any(mention.start <= word.start < mention.end for mention in self.grounding.mentions)
-        ]
+        used = {stem for text in self.literals for stem in stems(text)} | self.name_stems
+        return find_loose_words(self.grounding, self.fields, used)
+
+    @cached_property
+    def loose_things(self) -> list[Word]:
+        return [word for word in self.loose_words if names_a_thing(word, self.grounding.question)]
 
     @property
     def cues(self) -> frozenset[str]:
@@ -262,6 +259,24 @@ def _subject_exists(case: _Case) -> Iterator[Problem]:
             return
 
 
+def _output_was_named(case: _Case) -> Iterator[Problem]:
+    """Asked for what the data lacks, a small model returns some other column."""
+    named = {field.name for mention in case.grounding.mentions for field in mention.fields}
+    shown = {column.name for output in case.tree.selects for column in output.find_all(exp.Column)}
+    if case.loose_things and shown and not shown & named:
+        yield Problem("stand-in output", f'Nothing in the data is clearly "{case.loose_things[0].text}".')
+
+
+def _period_exists(case: _Case) -> Iterator[Problem]:
+    for mention, text in case.mentions("date"):
+        field = mention.fields[0]
+        years = [int(literal[:4]) for literal in mention.literals if re.match(r"\d{4}", literal)]
+        if years and field.values and not re.search("[<>]", mention.sql()):
+            profile = field.table.profile[field.name]
+            if max(years) < int(str(profile.minimum)[:4]) or min(years) > int(str(profile.maximum)[:4]):
+                yield Problem("period absent", f'The data has nothing for "{text}".')
+
+
 _CHECKS = (
     _values_are_used,
     _dates_are_used,
@@ -274,4 +289,6 @@ _CHECKS = (
     _categories_are_added_up,
     _result_is_the_kind_asked,
     _subject_exists,
+    _output_was_named,
+    _period_exists,
 )

@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 
 from tablellm.answer import Answer, Status, Step, to_json
 from tablellm.engines.base import Engine, Result
-from tablellm.errors import QueryError
+from tablellm.errors import QueryError, SettingsError
 from tablellm.grounding.shortlist import choice_note
 from tablellm.models.base import Completion, Message, Model, Request, Usage
 from tablellm.output.text import show_cell
@@ -73,7 +73,11 @@ class Run:
     _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)  # a stage may call from several threads
 
     def setting(self, stage: str, name: str, default: Any) -> Any:
-        return self.settings.stages.get(stage, {}).get(name, default)
+        value = self.settings.stages.get(stage, {}).get(name, default)
+        if isinstance(default, int) and (not isinstance(value, int | float) or value < 0):
+            wanted = "true or false" if isinstance(default, bool) else "a number from 0 up"
+            raise SettingsError(f"[{stage}] {name} must be {wanted}, not {value!r}.")
+        return value
 
     def step(self, stage: str, summary: str, *, fallback: bool = False, **detail: Any) -> None:
         step = Step(stage, summary, to_json(detail), fallback)

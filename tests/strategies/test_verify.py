@@ -124,3 +124,11 @@ def test_a_cut_table_gives_only_a_guess(long_table):
 def test_a_strategy_that_does_not_suit_is_named(medals):
     with pytest.raises(SettingsError, match="auto, direct, dater, binder"):
         tablellm.verify(medals, "x", model=ScriptedModel(), strategy="din-sql")
+
+
+@pytest.mark.parametrize(("reply", "verdict"), [("= 2", "supported"), ("!= 2", "not_enough_info")])
+def test_a_small_model_needs_codes_own_test_to_agree(reply, verdict):
+    rows = [{"port": port, "seats": 50} for port in ("Oban", "Oban", "Uig")]
+    model = ScriptedModel(f"SQL: SELECT COUNT(*) FROM t WHERE port = 'Oban'\nClaimed: {reply}", repeat=True, small=True)
+    answer = tablellm.verify({"t": rows}, "2 boats sail from Oban.", model=model)
+    assert (answer.verdict, answer.likely_true) == (verdict, True)
