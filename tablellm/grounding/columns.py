@@ -98,7 +98,7 @@ def column_mentions(
         close = [each.field for each in found if each.run == best.run and each.score > best.score - 0.01]
         homes = tuple(dict.fromkeys([best.field, *close]))
         leads = any(stem in readings[best.run[0]] for stem in stems(best.field.alias.removeprefix("is_"))[:1])
-        is_alone = any(readings[best.run[-1]].get(stem, 0) > 0.7 and frequency[stem] == 1 for stem in names[best.field])
+        is_alone = any(readings[best.run[-1]].get(stem) == 1 and frequency[stem] == 1 for stem in names[best.field])
         condition = _flag(best.field) if (leads or is_alone) and len(homes) == 1 else None
         mention = Mention("column", words[best.run[0]].start, words[best.run[-1]].end, homes, condition, sure=best.sure)
         if not any(mention.overlaps(other) for other in mentions):

@@ -8,7 +8,7 @@ from tablellm.grounding.words import stems
 from tablellm.tables.table import ColumnType, Table
 
 _AMOUNTS = frozenset(stems("revenue sales amount total quantity qty units profit cost spend income orders hours value"))
-_LABELS = {"id", "year", "season", "code", "number", "num", "class", "category", "key", "zip"}
+_LABELS = {"id", "year", "season", "code", "number", "num", "no", "class", "category", "key", "zip"}
 _RATES = frozenset(stems("per rate average avg pct percentage ratio"))
 
 # Of a named column: what is asked about; sorted, ranked or grouped by; counted; only the name of a filter or a table;

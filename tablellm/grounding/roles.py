@@ -37,7 +37,8 @@ _NO = {"true": "false", "1": "0", "'Yes'": "'No'", "'yes'": "'no'", "'Y'": "'N'"
 def with_roles(grounding: Grounding) -> Grounding:
     """These are guesses from English wording. They shape examples and candidates, and never overrule a model."""
     mentions = [mention for mention in grounding.mentions if not _is_chance(grounding, mention)]
-    mentions = with_bounds(grounding.question, mentions, grounding.fields)
+    fields = sorted(grounding.fields, key=lambda field: grounding.tables.index(field.table))
+    mentions = with_bounds(grounding.question, mentions, fields)
     mentions = [
         _with_role(grounding, mention, mentions) if mention.kind == "column" else _if_denied(grounding, mention)
         for mention in mentions

@@ -15,6 +15,8 @@ _COMPARISONS = {
 }
 _AGGREGATES = {"median": ("median", "MEDIAN"), "average": ("average", "AVG")}
 _FUNCTION_WORDS = {"AVG": "average", "SUM": "total", "MEDIAN": "median", "MAX": "maximum", "MIN": "minimum"}
+_ASCENDING = {"descending": "ascending", "ORDER": ""}
+_PAIRING = {"difference", "change", "choice", "both", "comparative", "percent"}
 _PLACES = re.compile(r"(^|_)(rank|ranking|place|position|pos|finish|seed)(_|$)")
 _ILLS = re.compile("delay|late|wait|loss|error|cost|death|time")  # the worst of these is the highest
 
@@ -62,6 +64,11 @@ class Slots:
             wanted += grounding.named_tables
         return {name: clause for table in wanted for name, clause in paths.get(table.name, {}).items()}
 
+    @property
+    def _is_reversed(self) -> bool:
+        """A question about how many fewer, or how many were lost, wants a positive number."""
+        return {"difference", "less"} <= self.cues or ("drop" in self.cues and not self.cues & {"percent", "which"})
+
     def _qualifier(self, field: Field) -> str:
         return f"{self._grounding.table_aliases[field.table.name]}." if self._joined else ""
 
@@ -102,7 +109,7 @@ class Slots:
         in_order = sorted(measures, key=[mention.fields[0] for mention in self._columns].index)
         if "change" in self.cues and all(re.search(r"\d{4}", field.alias) for field in in_order):
             in_order.sort(key=lambda field: re.findall(r"\d{4}", field.alias))
-        if {"difference", "less"} <= self.cues:
+        if self._is_reversed:
             in_order.reverse()
         is_figure = measures and not self.cues & {"which", "when", "sorted"}
         choices = {
@@ -188,11 +195,11 @@ class Slots:
         flags = [group for group in groups.values() if group[0].kind == "column"]
         pair = next((group for group in groups.values() if len(group) > 1), [group[0] for group in flags[:2]])
         # With a share, the last filter usually picks the part, and the others the whole.
-        parts = [group for group in groups.values() if group[0].kind != "date"] or list(groups.values())
+        parts = [group for group in groups.values() if not _is_setting(group[0])] or list(groups.values())
         chosen = pair if len(pair) > 1 and (self.cues & _PAIRING or pair[0].kind == "value") else parts[-1]
         if "change" in self.cues and chosen[0].kind == "date":
             chosen = sorted(chosen, key=lambda mention: mention.literals)
-        if {"difference", "less"} <= self.cues:
+        if self._is_reversed:
             chosen = chosen[::-1]
         self._add_where("rest_", [group for group in groups.values() if not set(group) & set(chosen)])
         for slot, mention in zip("ab", chosen, strict=False):
@@ -251,5 +258,6 @@ class Slots:
             cues.add("aggregate")
 
 
-_ASCENDING = {"descending": "ascending", "ORDER": ""}
-_PAIRING = {"difference", "change", "choice", "both", "comparative", "percent"}
+def _is_setting(mention: Mention) -> bool:
+    """In a share, "in 2024" limits the whole, while "before 1960" may pick the part."""
+    return mention.kind == "date" and not re.search("[<>]", mention.sql())

@@ -15,7 +15,7 @@ from tablellm.strategies.understanding import Understanding, understand
 from tablellm.tables.table import Table
 
 _DECLINED = re.compile(r"^\W*UNANSWERABLE\W*(.*)", re.DOTALL)
-SURE_SCORE = 1.0  # the least score at which a small model's query is answered
+SURE_SCORE = 0.5  # the least score at which a small model's query is answered
 
 
 def ask(run: Run) -> Answer:

@@ -97,12 +97,10 @@ class Pool:
             "bias": 1.0,
             "likelihood": _mass(agreeing),
             "rivals' likelihood": math.exp(_mass(rivals)),
-            **{f"agrees with {origin}": 1.0 for origin in sorted(origins - {"reply"})},
+            **{f"agrees with {origin}": 1.0 for origin in sorted(origins - {"reply", "shape"})},
             "no values": float(key is None),
-            "doubtful repair": float(bool(candidate.attempt and candidate.attempt.doubts)),
             "loose things": min(things, 3),
             "other loose words": min(len(loose) - things, 3),
-            "question length": math.log(len(self.grounding.question.split()) / 10),
             **{problem.kind: 1.0 for problem in candidate.problems},
         }
 

@@ -15,7 +15,7 @@ from tablellm.grounding.words import Word, stems
 from tablellm.sql.describe import used_columns
 from tablellm.sql.names import name_key
 from tablellm.sql.parsing import call_name, parse, write
-from tablellm.strategies.asked import YES_OR_NO, unasked_columns, unasked_filters
+from tablellm.strategies.asked import YES_OR_NO, unasked_filters
 from tablellm.strategies.loose_words import find_loose_words, names_a_thing
 
 
@@ -126,8 +126,6 @@ def _numbers_are_used(case: _Case) -> Iterator[Problem]:
 
 
 def _all_was_asked_for(case: _Case) -> Iterator[Problem]:
-    if unasked_columns(case.grounding, case.tree):
-        yield Problem("extra columns", "The query returns more columns than the question asks for.")
     for test in dict.fromkeys(unasked_filters(case.grounding, case.tree)):
         yield Problem("unasked filter", f"Nothing in the question clearly asks for {write(test)}.")
 
@@ -190,8 +188,6 @@ def _operations_match(case: _Case) -> Iterator[Problem]:
         )
     if lacks("extreme", "order max min arg_max arg_min max_by min_by"):
         yield Problem("no extreme", "The question asks for an extreme, but the query ranks nothing.")
-    if lacks("distinct", "distinct group"):
-        yield Problem("no distinct", "The question asks for different values, but the query keeps repeats.")
     if lacks("negation", "not neq except is boolean") and not YES_OR_NO & set(map(name_key, case.literals)):
         yield Problem("no negation", "The question holds a negation, but the query has none.")
     if "both" in case.cues and case.has(exp.In, exp.Or) and not present & {"intersect", "having", "count", "sum"}:
@@ -267,6 +263,14 @@ def _output_was_named(case: _Case) -> Iterator[Problem]:
         yield Problem("stand-in output", f'Nothing in the data is clearly "{case.loose_things[0].text}".')
 
 
+def _columns_are_clear(case: _Case) -> Iterator[Problem]:
+    for mention in (mention for mention in case.grounding.mentions if mention.kind == "column"):
+        own = [field for field in mention.fields if field.table is mention.fields[0].table and field.is_measure]
+        if 0 < len(set(own) & set(case.fields)) < len(own):
+            names = " or ".join(field.name for field in own[:3])
+            yield Problem("column unclear", f'"{case.grounding.text_of(mention)}" could be {names}.')
+
+
 def _period_exists(case: _Case) -> Iterator[Problem]:
     for mention, text in case.mentions("date"):
         field = mention.fields[0]
@@ -290,5 +294,6 @@ _CHECKS = (
     _result_is_the_kind_asked,
     _subject_exists,
     _output_was_named,
+    _columns_are_clear,
     _period_exists,
 )

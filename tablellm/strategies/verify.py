@@ -5,7 +5,7 @@ from dataclasses import replace
 from tablellm.answer import Answer
 from tablellm.strategies import direct
 from tablellm.strategies.run import Run
-from tablellm.strategies.stages.mask import drafted_finding, mask_and_compute, present
+from tablellm.strategies.stages.mask import drafted_finding, mask_and_compute, present, unexplained
 from tablellm.strategies.stages.queries import Schema
 from tablellm.strategies.stages.verdict import with_verdict
 
@@ -18,7 +18,8 @@ def verify(run: Run) -> Answer:
     if draft and (tally.winner is None or tally.winner.holds != draft.holds):  # code's is the better guess
         return present(run, draft, ["The model's own test of the claim does not bear this one out."])
     if tally.winner is not None:
-        return present(run, tally.winner, tally.doubts)
+        unread = unexplained(schema, tally.winner) if run.model.abilities.small else []
+        return present(run, tally.winner, [*tally.doubts, *unread])
     # What was not computed is no verdict; a reading of the table still gives the best guess.
     guess = Answer(run.question, "unsure") if run.settings.schema_only else direct.verify(run)
     notes = ["The model wrote no query that could test the claim."]

@@ -14,6 +14,7 @@ Record = tuple[str, ...]  # a mention, then any cells that help to tell it from 
 
 _RAREST_PIECES, _LONGEST_POSTING, _COMPARED = 24, 1_000, 12
 _MISSPELT = 80
+_UNSUPPORTED = 0.9  # for a mention that is only similar, where the other cells mostly differ
 _MOST_WORDS = 30
 _IDLE = {"the", "and"}  # one source writes "Ivy, The" or "&"
 _ORDINALS = dict(
@@ -59,7 +60,10 @@ class Likeness:
             _overlap(ours, theirs, weights) if ours and theirs else None for ours, theirs, weights in fields
         )
         helping = [score for score in rest if score is not None]
-        return (first or 0.0) if not helping else (2 * (first or 0.0) + sum(helping) / len(helping)) / 3
+        if not helping:
+            return first or 0.0
+        own, helped = first or 0.0, sum(helping) / len(helping)
+        return (2 * own + helped) / 3 * (_UNSUPPORTED if own < 1 and helped < 0.5 else 1)
 
 
 def _rarity(texts: Sequence[str]) -> dict[str, float]:

@@ -53,16 +53,18 @@ def match(
     if len(ours) > 1:
         shortlists = _without_namesakes(shortlists)
     open_ones = {mention: found[: len(_LETTERS)] for mention, found in shortlists.items() if _is_open(found)}
+    is_small = bool(open_ones) and job.use_model and job.run.model.abilities.small
+    if is_small:  # it hardly ever says "none", so it only breaks ties between likely rows
+        open_ones = {each: found for each, found in open_ones.items() if _is_tied(found)}
     values = {mention: _in_words(mention, found, records) for mention, found in open_ones.items()}
     choices = {values[mention]: [*_LETTERS[: len(found)], "none"] for mention, found in open_ones.items()}
     question = ValueQuestion(_QUESTION, choices=choices, section="match", alone=True, **SAMPLING)
     votes = job.ask(question, list(choices))
-    is_small = bool(votes) and job.run.model.abilities.small
-    decided = {each: _link(found, votes.get(values.get(each, "")), is_small) for each, found in shortlists.items()}
+    decided = {each: _link(found, votes.get(values.get(each, ""))) for each, found in shortlists.items()}
 
     links = [decided.get(mention) for mention in mentions]
     notes = [*cells.notes, *other.notes, _summary(links)]
-    tied = {each for each, found in shortlists.items() if found and found[0][1] >= _LIKELY and not _leads(found)}
+    tied = {each for each, found in shortlists.items() if _is_tied(found)}
     if count := sum(each in tied and not decided[each].row for each in mentions):
         notes.append(f"{count:,} of those fit several reference rows equally. Match on a further column as well.")
     return Matched(*_joined(cells, other, links), notes, job.usage, links)
@@ -91,6 +93,10 @@ def _leads(found: Shortlist) -> bool:
     return len(found) == 1 or found[0][1] - found[1][1] >= _CLEAR_LEAD or found[0][1] == 1 > found[1][1]
 
 
+def _is_tied(found: Shortlist) -> bool:
+    return bool(found) and found[0][1] >= _LIKELY and not _leads(found)
+
+
 def _is_open(found: Shortlist) -> bool:
     """Whether the model could help. It cannot where a candidate is spelled just as the mention is."""
     return bool(found) and found[0][1] < 1 and not (found[0][1] >= _SURE and _leads(found))
@@ -104,11 +110,11 @@ def _in_words(mention: Record, found: Shortlist, records: list[Record]) -> str:
     return " | ".join(f"{label}: {', '.join(map(clip, filter(None, record)))}" for label, record in labelled)
 
 
-def _link(found: Shortlist, vote: Vote | None, is_small: bool) -> Link:
-    """Spelling decides unless the model's samples all agree. A small model cannot overrule a likely spelling."""
+def _link(found: Shortlist, vote: Vote | None) -> Link:
+    """Spelling decides unless the model's samples all agree."""
     best = found[0][1] if found else 0.0
     is_likely = best >= _LIKELY and _leads(found)
-    if vote and vote.share == 1 and not (is_small and is_likely):
+    if vote and vote.share == 1:
         if vote.answer == "none":
             return Link(None, "model", round(1 - best / 2, 2))
         row, score = found[_LETTERS.index(vote.answer)]

@@ -11,6 +11,7 @@ from tablellm.grounding.roles import with_roles
 from tablellm.grounding.words import is_content, split
 from tablellm.sql.extract import extract_sql
 from tablellm.sql.names import words
+from tablellm.strategies.checks import loose_words
 from tablellm.strategies.run import Run
 from tablellm.strategies.stages.compare import Outcome, compare, compare_values, numbers_in
 from tablellm.strategies.stages.grammars import one_of
@@ -97,8 +98,16 @@ def drafted_finding(run: Run, schema: Schema) -> Finding | None:
     for shape in make_examples(run.templates.examples("claims")["shapes"], with_roles(schema.grounding), 1):
         if finding := _read(schema, shape.sql, executor(run)):
             run.step("draft", str(finding), holds=finding.holds)
-            return finding
+            return finding if finding.holds or not finding.doubts else None  # a partial test often fails by chance
     return None
+
+
+def unexplained(schema: Schema, finding: Finding) -> list[str]:
+    """A doubt for a refutation that leaves words of the claim unread: it may have tested something else."""
+    queries = (f"({query.attempt.sql}\n)" for check in finding.checks for query in check.queries if query.attempt)
+    claimed = (quote_text(check.claimed) for check in finding.checks if isinstance(check.claimed, str))
+    loose = loose_words(schema.grounding, f"SELECT {', '.join([*queries, *claimed])}") if finding.holds is False else []
+    return [f'Nothing in the test stands for "{word.text}".' for word in loose[:1]]
 
 
 def _phrases(schema: Schema) -> list[str]:
