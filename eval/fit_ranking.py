@@ -29,11 +29,20 @@ Features = dict[str, float]
 
 
 @dataclass
+class Query:
+    sql: str
+    features: Features
+    holds: bool
+    faulty: bool
+    is_right: bool
+
+
+@dataclass
 class Case:
     run: str
     fold: int
     is_answerable: bool
-    candidates: list[tuple[Features, bool, bool]]  # each with whether it is right, and whether its checks held
+    candidates: list[Query]
 
 
 def read_cases(data: str, folder: str) -> list[Case]:
@@ -51,8 +60,7 @@ def read_cases(data: str, folder: str) -> list[Case]:
         for record in own:
             ranked = [each for step in record.trace if step["stage"] == "rank" for each in step["detail"]["candidates"]]
             judged = [
-                (each["features"], is_right(benchmark, questions[record.id], db, each["sql"]), each["holds"])
-                for each in ranked
+                Query(**each, is_right=is_right(benchmark, questions[record.id], db, each["sql"])) for each in ranked
             ]
             fold = zlib.crc32("/".join(files[0].parts[-2:]).encode()) % FOLDS
             cases.append(Case(Path(folder).name, fold, record.scored, judged))
@@ -70,21 +78,23 @@ def is_right(benchmark, question, db, sql: str) -> bool:
 
 def fit(cases: list[Case]) -> Features:
     """A question's candidates share its weight, so that one with many near-copies counts no more."""
-    names = sorted({name for case in cases for features, *_ in case.candidates for name in features})
-    listed = [(each, 1 / math.sqrt(len(case.candidates))) for case in cases for each in case.candidates]
-    rows = [[features.get(name, 0.0) for name in names] for (features, *_), _ in listed]
-    weights = fit_logistic(rows, [right for (_, right, _), _ in listed], [share for _, share in listed])
+    names = sorted({name for case in cases for query in case.candidates for name in query.features})
+    listed = [(query, 1 / math.sqrt(len(case.candidates))) for case in cases for query in case.candidates]
+    rows = [[query.features.get(name, 0.0) for name in names] for query, _ in listed]
+    weights = fit_logistic(rows, [query.is_right for query, _ in listed], [share for _, share in listed])
     return dict(zip(names, weights, strict=True))
 
 
 def choose(case: Case, weights: Features) -> tuple[float, bool, bool]:
     """The best candidate's score, whether it would be answered, and whether it is right."""
-    scored = [
-        (sum(weights.get(name, 0.0) * value for name, value in features.items()), holds, right)
-        for features, right, holds in case.candidates
-    ]
-    score, holds, right = max(scored, key=lambda each: each[0], default=(-9.0, False, False))
-    return score, holds and score >= SURE_SCORE, right
+
+    def score(query: Query) -> float:
+        return sum(weights.get(name, 0.0) * value for name, value in query.features.items())
+
+    if not case.candidates:
+        return -9.0, False, False
+    best = min(case.candidates, key=lambda query: (query.faulty, -score(query)))
+    return score(best), best.holds and score(best) >= SURE_SCORE, best.is_right
 
 
 def cross_validate(cases: list[Case]) -> list[tuple[float, bool, bool]]:
@@ -97,8 +107,9 @@ def print_figures(cases: list[Case], choices: list[tuple[float, bool, bool]]) ->
         pairs = list(group)
         asked = [(case, choice) for case, choice in pairs if case.is_answerable]
         answered = [right for _, (_, is_answered, right) in asked if is_answered]
-        first = sum(any(r and "agrees with first reply" in f for f, r, _ in case.candidates) for case, _ in asked)
-        best = sum(any(right for _, right, _ in case.candidates) for case, _ in asked)
+        rights = [[query for query in case.candidates if query.is_right] for case, _ in asked]
+        first = sum(any("agrees with first reply" in query.features for query in each) for each in rights)
+        best = sum(map(bool, rights))
         wrongly = [is_answered for case, (_, is_answered, _) in pairs if not case.is_answerable]
         print(
             f"{run}: of {len(asked)}, {first} right by the first reply, {sum(choice[2] for _, choice in asked)} by the "

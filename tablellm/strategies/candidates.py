@@ -37,6 +37,14 @@ class Candidate:
         return bool(self.attempt and self.attempt.result)
 
     @property
+    def holds(self) -> bool:
+        return self.result_key is not None and not self.problems
+
+    @property
+    def is_faulty(self) -> bool:
+        return any(problem.is_firm for problem in self.problems)
+
+    @property
     def soundness(self) -> tuple[bool, bool, int]:
         """All that decides among a strong model's queries."""
         faults = sum(problem.is_firm for problem in self.problems) + (self.result_key is None)
@@ -70,12 +78,12 @@ class Pool:
         return candidate
 
     def ranked(self) -> list[Candidate]:
-        """Those that ran, the best first."""
+        """Those that ran, the best first. No score makes up for a firm problem."""
         features = [(each, self.features(each)) for each in self.candidates if each.ran]
-        features.sort(key=lambda pair: -weigh(pair[1]))
+        features.sort(key=lambda pair: (pair[0].is_faulty, -weigh(pair[1])))
         if features:
             listed = [
-                {"sql": each.attempt.sql, "features": own, "holds": bool(each.result_key) and not each.problems}
+                {"sql": each.attempt.sql, "features": own, "holds": each.holds, "faulty": each.is_faulty}
                 for each, own in features
                 if each.attempt
             ]

@@ -22,10 +22,11 @@ def test_why_shows_the_source_rows_and_leaves_the_thread_alone(open_chat):
 
 def test_an_unsure_answer_offers_readings_and_the_pick_is_built_on(open_chat):
     queries = ["SELECT SUM(quantity) FROM t", "SELECT SUM(price) FROM t", "SELECT SUM(quantity) + 0 FROM t"]
-    chat, _ = open_chat(queries[0], queries, small=True, beams=True)
+    chat, _ = open_chat(queries, small=True, beams=True)
     assert chat.ask("What is the total haul?").status == "unsure"
-    assert [reading.value for reading in chat.readings()] == [27, 342]
-    assert chat.pick(2).status == "answered"
+    values = [reading.value for reading in chat.readings()]
+    assert sorted(values[:2]) == [27, 342]
+    assert chat.pick(values.index(342) + 1).status == "answered"
     assert chat.ask("only North").value == 1
     with pytest.raises(InputError, match="no readings"):
         chat.pick(1)

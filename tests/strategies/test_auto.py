@@ -102,7 +102,7 @@ def test_a_query_shape_stands_in_for_a_small_model_but_is_not_sure(db):
     stray = Completion("SELECT product FROM t", logprob=-0.1)
     answer = tablellm.ask(db, QUESTION, model=ScriptedModel([stray], **SMALL))
     assert (answer.value, answer.status) == (8, "unsure")
-    assert answer.alternatives[-1].lower() == "select product from shop"
+    assert "select product from shop" in map(str.lower, answer.alternatives)
     assert tablellm.ask(db, QUESTION, model=ScriptedModel(stray, repeat=True)).value == ["Tea", "Coffee", "Tea"]
 
 
