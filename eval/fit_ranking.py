@@ -24,6 +24,7 @@ from tablellm.strategies.auto import SURE_SCORE
 from tablellm.strategies.candidates import WEIGHTS_FILE
 
 FOLDS = 5
+LEAST_PENALTY = -0.1
 REPORTING_SPLITS = {("wikitq", "test"), ("wikitq", "pristine-unseen-tables"), ("spider", "dev")}
 Features = dict[str, float]
 
@@ -82,7 +83,11 @@ def fit(cases: list[Case]) -> Features:
     listed = [(query, 1 / math.sqrt(len(case.candidates))) for case in cases for query in case.candidates]
     rows = [[query.features.get(name, 0.0) for name in names] for query, _ in listed]
     weights = fit_logistic(rows, [query.is_right for query, _ in listed], [share for _, share in listed])
-    return dict(zip(names, weights, strict=True))
+    # Where queries give one result, the one with a problem must never come first, however thin the evidence.
+    return {
+        name: weight if name.startswith(("bias", "likelihood", "agrees")) else min(weight, LEAST_PENALTY)
+        for name, weight in zip(names, weights, strict=True)
+    }
 
 
 def choose(case: Case, weights: Features) -> tuple[float, bool, bool]:

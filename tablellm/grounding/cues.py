@@ -22,7 +22,7 @@ CHANGE = r"\b(chang|gr[eo]w|r[io]se\b|[id]\wcreas|declin|drop|f[ae]ll\b|gain|los
 _CUES = {
     "count": r"\bhow many\b|\b(head)?count\b|(^|\b(the|total|what|and) )number of\b|\bhow often\b",
     "amount": r"\bhow much\b",
-    "total": r"\b(totals?|sum|combined|altogether|in all)\b",
+    "total": r"\b(totals?|sum|combined|altogether|in all(?! [a-zN]))\b",
     "average": r"\b(average|mean|avg)\b",
     "median": r"\bmedian\b",
     "distinct": r"\b(different|distinct|unique)\b",

@@ -106,6 +106,14 @@ def test_a_query_shape_stands_in_for_a_small_model_but_is_not_sure(db):
     assert tablellm.ask(db, QUESTION, model=ScriptedModel(stray, repeat=True)).value == ["Tea", "Coffee", "Tea"]
 
 
+def test_of_two_queries_with_one_result_the_one_whose_checks_hold_is_shown(examples):
+    single = "SELECT region FROM t WHERE year(date) = 2025 ORDER BY revenue DESC LIMIT 1"
+    summed = single.replace("ORDER BY revenue", "GROUP BY region ORDER BY SUM(revenue)")
+    model = ScriptedModel([Completion(single, logprob=-0.5), Completion(summed, logprob=-1.5)], **SMALL)
+    answer = tablellm.ask(examples / "sales.csv", "Which region had the most revenue in 2025?", model=model)
+    assert (answer.status, "SUM" in answer.sql) == ("answered", True)
+
+
 def test_a_strong_model_may_ask_for_facts_and_the_answer_says_so(db):
     sql = "SELECT SUM(units_sold) FROM shop WHERE llm_map('Is it in Europe?', city)"
     answer = tablellm.ask(db, "How many units were sold in Europe?", model=ScriptedModel(sql, "1. no\n2. yes"))
