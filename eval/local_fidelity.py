@@ -1,10 +1,13 @@
 """How closely the tuned int8 path follows fp32, and whether its shortcuts change greedy text.
 
 python eval/local_fidelity.py DATA/everyday
+
+It holds the model three times over, and needs about 16 GB.
 """
 
 import argparse
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -34,7 +37,7 @@ same_tokens, same_reply_tokens, same_texts = [], [], []
 for file, questions in list(by_file.items())[: args.files]:
     db = tablellm.load(args.data / "files" / file)
     for question in questions[4:6]:
-        request = pipeline.preview(db, question)
+        request = replace(pipeline.preview(db, question), n=1)
         prompt = tuned.tokenizer.encode_chat(request.messages)
         aided = tuned.complete(request).completions[0]
         [plain], _ = unaided.generate(prompt, request)

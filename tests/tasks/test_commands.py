@@ -56,3 +56,12 @@ def test_a_benchmark_scores_the_task_beside_code_alone(benchmark, data, serve, c
     report = json.loads(capsys.readouterr().out)
     assert 0 < report["correct"] == report["baselines"]["without the model"]["correct"] <= report["total"]
     assert json.loads((tmp_path / "run" / "report.json").read_text()) == report
+
+
+def test_the_manuals_python_example_runs(examples, answering, monkeypatch, capsys):
+    page = (examples.parent / "docs/tasks.md").read_text(encoding="utf-8")
+    model = answering(lambda value: "England")
+    monkeypatch.chdir(examples.parent)
+    monkeypatch.setattr("tablellm.pipeline.open_model", lambda *_, **__: model)
+    exec(page.partition("```python\n")[2].partition("```")[0], {})
+    assert "'country', 'country_source'" in capsys.readouterr().out
