@@ -81,7 +81,7 @@ def annotate(table: Any, labels: Sequence[str] = DEFAULT_LABELS, **settings: Any
     relations += [
         Relation(str(key_name), verbs[text].answer, cells.names[index], "model")
         for index, text in pairs.items()
-        if text in verbs
+        if text in verbs and _is_verb(verbs[text].answer)
     ]
     notes = [*cells.notes]
     if len(cells.rows) < cells.table.row_count:
@@ -127,6 +127,11 @@ def _pairs(cells: Cells, key: int) -> dict[int, str]:
     others = (index for index, column in enumerate(cells.table.columns) if column.type == "text" and index != key)
     firsts = {index: next((row for row, text in enumerate(cells.texts[index]) if text), None) for index in others}
     return {index: cells.in_words(row, [key, index]) for index, row in firsts.items() if row is not None}
+
+
+def _is_verb(phrase: str) -> bool:
+    """A small model often goes on to repeat the cell."""
+    return phrase.replace(" ", "").isalpha() and phrase[1:] == phrase[1:].lower()
 
 
 def _computed_relations(cells: Cells) -> list[Relation]:

@@ -80,6 +80,8 @@ def fill(
     empty = {cells.names[each.column]: len(each.empty) for each in gaps} | dict.fromkeys(added, len(cells.rows))
     notes += [_summary(name, count, filled) for name, count in empty.items()] or ["There is no cell to fill."]
     doubtful = [guess for guess in guesses if guess.confidence < min_confidence]
+    if doubtful:
+        notes.append(f"{len(doubtful):,} empty cell(s) have a doubtful guess, which a lower --min-confidence writes.")
     return Filled(*_new_table(cells, list(added), filled), [*cells.notes, *notes], job.usage, filled, doubtful)
 
 
@@ -189,7 +191,7 @@ def _added_columns(job: Job, cells: Cells, add: Mapping[str, str]) -> dict[str, 
         named = [each for each in cells.names if re.search(rf"(?<!\w){re.escape(each)}(?!\w)", description, re.I)]
         shown = cells.positions(named or cells.names)
         values = [cells.in_words(row, shown) for row in range(len(cells.rows))]
-        work[name] = ValueQuestion(f"Give its {name}: {description}", "any", **SAMPLING), values
+        work[name] = ValueQuestion(f"What is its {name} ({description})?", "any", alone=True, **SAMPLING), values
     return work
 
 

@@ -60,8 +60,8 @@ def test_a_benchmark_scores_the_task_beside_code_alone(benchmark, data, serve, c
 
 def test_the_manuals_python_example_runs(examples, answering, monkeypatch, capsys):
     page = (examples.parent / "docs/tasks.md").read_text(encoding="utf-8")
-    model = answering(lambda value: "England")
+    model = answering(lambda value: "Europe")
     monkeypatch.chdir(examples.parent)
     monkeypatch.setattr("tablellm.pipeline.open_model", lambda *_, **__: model)
     exec(page.partition("```python\n")[2].partition("```")[0], {})
-    assert "'country', 'country_source'" in capsys.readouterr().out
+    assert "'continent', 'continent_source'" in capsys.readouterr().out
