@@ -23,12 +23,12 @@ _USAGE = """%(prog)s wikitq|tabfact|spider|sparc|questions [--data DIR] [options
        %(prog)s report RUN
        %(prog)s merge SHARD... --out DIR
        %(prog)s compare RUN... [--html FILE]"""
-_ON_RUNS = {
-    "report": ("html", "calibrate"),
-    "merge": ("out", "html"),
-    "compare": ("html",),
-}  # and the options that each takes
-_FOR_QUESTIONS = ("where", "shard", "shuffle", "context", "concurrency", "dry_run", "predictions", "html", "strategy")
+# The commands on stored runs, and the options that each takes.
+_ON_RUNS = {"report": ("html", "calibrate"), "merge": ("out", "html"), "compare": ("html",)}
+_FOR_QUESTIONS = {
+    *("where", "shard", "shuffle", "context", "concurrency", "dry_run"),
+    *("predictions", "html", "strategy", "calibrate"),
+}
 _SELECTING = ("split", "limit", "seed", "where", "shard")
 
 
@@ -136,7 +136,7 @@ def _check_usage(args: argparse.Namespace) -> None:
     elif args.runs:
         args.parser.error(f"unexpected {args.runs[0]}: give a benchmark's folder as --data")
     elif args.what in TASK_BENCHMARKS:
-        mode, unused = args.what, given & {*_FOR_QUESTIONS, "calibrate"}
+        mode, unused = args.what, given & _FOR_QUESTIONS
     elif args.predictions:
         mode, unused = "--predictions", given & {"shuffle", "dry_run", "calibrate"}
     else:

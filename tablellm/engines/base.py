@@ -23,6 +23,10 @@ class Result:
     def cut(cls, columns: list[str], rows: list[Row], max_rows: int | None) -> "Result":
         return cls(columns, rows[:max_rows], max_rows is not None and len(rows) > max_rows)
 
+    @property
+    def has_values(self) -> bool:
+        return any(cell is not None for row in self.rows for cell in row)
+
 
 class Engine(Protocol):
     dialect: str  # as sqlglot names it

@@ -87,7 +87,7 @@ def _bounded(text: str, number: Mention, mentions: list[Mention]) -> Field | Non
 
 
 def _reaches(field: Field, number: float) -> bool:
-    profile = field.table.profile[field.part_of or field.name]
+    profile = field.profile
     if field.part_of or not field.is_number or profile.minimum is None:
         return True
     low, high = float(profile.minimum), float(profile.maximum)

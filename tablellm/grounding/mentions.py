@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from tablellm.grounding.words import stems
-from tablellm.tables.table import ColumnType, Table
+from tablellm.tables.table import ColumnProfile, ColumnType, Table
 
 _AMOUNTS = frozenset(stems("revenue sales amount total quantity qty units profit cost spend income orders hours value"))
 _LABELS = {"id", "year", "season", "code", "number", "num", "no", "class", "category", "key", "zip"}
@@ -71,8 +71,7 @@ class Field:
     @property
     def is_serial(self) -> bool:
         """It numbers the rows."""
-        profile = self.table.profile[self.part_of or self.name]
-        return self.is_unique and profile.minimum == 1 and profile.maximum == self.table.row_count
+        return self.is_unique and self.profile.minimum == 1 and self.profile.maximum == self.table.row_count
 
     @property
     def is_category(self) -> bool:
@@ -81,11 +80,16 @@ class Field:
 
     @property
     def values(self) -> tuple[object, ...]:
-        return () if self.part_of else self.table.profile[self.name].common
+        return () if self.part_of else self.profile.common
 
     @property
     def distinct(self) -> int:
-        return self.table.profile[self.part_of or self.name].distinct
+        return self.profile.distinct
+
+    @property
+    def profile(self) -> ColumnProfile:
+        """A part has that of its column."""
+        return self.table.profile[self.part_of or self.name]
 
 
 @dataclass(frozen=True)
@@ -115,6 +119,11 @@ class Mention:
         fields = self.fields if self.is_on_either_side else self.fields[:1]
         conditions = [head.replace("{}", qualifier + field.alias) + quote + tail for field in fields]
         return conditions[0] if len(conditions) == 1 else f"({' OR '.join(conditions)})"
+
+    @property
+    def is_closed_period(self) -> bool:
+        """As "in 2024" is, and "before 1960" is not."""
+        return self.kind == "date" and not re.search("[<>]", self.sql())
 
     @property
     def is_negated(self) -> bool:

@@ -194,8 +194,8 @@ class Slots:
         self.cues |= {"filter", "filters"} if len(groups) > 1 else {"filter"}
         flags = [group for group in groups.values() if group[0].kind == "column"]
         pair = next((group for group in groups.values() if len(group) > 1), [group[0] for group in flags[:2]])
-        # With a share, the last filter usually picks the part, and the others the whole.
-        parts = [group for group in groups.values() if not _is_setting(group[0])] or list(groups.values())
+        # With a share, the last filter usually picks the part, and the others the whole, as "in 2024" does.
+        parts = [group for group in groups.values() if not group[0].is_closed_period] or list(groups.values())
         chosen = pair if len(pair) > 1 and (self.cues & _PAIRING or pair[0].kind == "value") else parts[-1]
         if "change" in self.cues and chosen[0].kind == "date":
             chosen = sorted(chosen, key=lambda mention: mention.literals)
@@ -256,8 +256,3 @@ class Slots:
         self.values |= {"total": word, "SUM": function}
         if cues & {*_AGGREGATES, "total"}:
             cues.add("aggregate")
-
-
-def _is_setting(mention: Mention) -> bool:
-    """In a share, "in 2024" limits the whole, while "before 1960" may pick the part."""
-    return mention.kind == "date" and not re.search("[<>]", mention.sql())

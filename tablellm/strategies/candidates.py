@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from tablellm.grounding.schema import Grounding
+from tablellm.grounding.words import Word
 from tablellm.sql.extract import extract_sql
 from tablellm.strategies.checks import Problem, find_problems, loose_words
 from tablellm.strategies.loose_words import names_a_thing
@@ -30,6 +31,7 @@ class Candidate:
     problems: list[Problem]
     logprob: float | None  # None unless the model wrote it
     origins: set[Origin]
+    loose: list[Word]  # the question's words that it leaves unexplained
     result_key: Hashable = None  # equal for equal results, and None without values
 
     @property
@@ -67,11 +69,11 @@ class Pool:
             return known
         resolve, repairs = self.calls.resolve if self.calls else None, self.run.setting("auto", "repairs", True)
         attempt = self.run.execute(sql, resolve=resolve, repairs=repairs) if sql else None
-        candidate = Candidate(written, attempt, [], logprob, {origin})
+        loose = loose_words(self.grounding, attempt.sql) if attempt else []
+        candidate = Candidate(written, attempt, [], logprob, {origin}, loose)
         if attempt and attempt.result:
-            rows = attempt.result.rows
             candidate.problems = find_problems(self.grounding, attempt.sql, attempt.result)
-            candidate.result_key = same_values(rows) if any(cell is not None for row in rows for cell in row) else None
+            candidate.result_key = same_values(attempt.result.rows) if attempt.result.has_values else None
         if candidate.problems:
             self.run.step("check", " ".join(problem.text for problem in candidate.problems))
         self.candidates.append(candidate)
@@ -99,8 +101,7 @@ class Pool:
         agreeing = [each for each in self.candidates if each is candidate or (key and each.result_key == key)]
         rivals = [each for each in self.candidates if each.result_key and each.result_key != key]
         origins = {origin for each in agreeing for origin in each.origins}
-        loose = loose_words(self.grounding, candidate.attempt.sql) if candidate.attempt else []
-        things = sum(names_a_thing(word, self.grounding.question) for word in loose)
+        things = sum(names_a_thing(word, self.grounding.question) for word in candidate.loose)
         return {
             "bias": 1.0,
             "likelihood": _mass(agreeing),
@@ -108,7 +109,7 @@ class Pool:
             **{f"agrees with {origin}": 1.0 for origin in sorted(origins - {"reply", "shape"})},
             "no values": float(key is None),
             "loose things": min(things, 3),
-            "other loose words": min(len(loose) - things, 3),
+            "other loose words": min(len(candidate.loose) - things, 3),
             **{problem.kind: 1.0 for problem in candidate.problems},
         }
 

@@ -275,8 +275,8 @@ def _period_exists(case: _Case) -> Iterator[Problem]:
     for mention, text in case.mentions("date"):
         field = mention.fields[0]
         years = [int(literal[:4]) for literal in mention.literals if re.match(r"\d{4}", literal)]
-        if years and field.values and not re.search("[<>]", mention.sql()):
-            profile = field.table.profile[field.name]
+        if years and field.values and mention.is_closed_period:
+            profile = field.profile
             if max(years) < int(str(profile.minimum)[:4]) or min(years) > int(str(profile.maximum)[:4]):
                 yield Problem("period absent", f'The data has nothing for "{text}".')
 

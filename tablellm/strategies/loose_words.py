@@ -23,13 +23,14 @@ _COUNTED = re.compile(r"(?i)\b(many( more| fewer| different)?|(number|percent|pe
 def find_loose_words(grounding: Grounding, fields: Collection[Field], used: set[str]) -> list[Word]:
     """`fields` are those that the query reads, and `used` the stems of its names and literals."""
     titles = {stem for table in grounding.tables for stem in stems(f"{table.name} {table.caption or ''}")}
+    explained = _IDLE_STEMS | titles | used
     heeded = [m for m in grounding.mentions if m.sure or m.kind != "column" or set(m.fields) & set(fields)]
     return [
         word
         for word in split(grounding.question)
         if is_content(word)
         and len(word.text) > 1
-        and word.stem not in _IDLE_STEMS | titles | used
+        and word.stem not in explained
         and not any(mention.start <= word.start < mention.end for mention in heeded)
     ]
 

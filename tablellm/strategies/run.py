@@ -144,7 +144,7 @@ class Run:
         result = attempt.result
         notes, data_doubts = data_notes(attempt.sql, self.db.tables)
         doubts += [*attempt.doubts, *data_doubts, *multiplied_sums(attempt.resolved or attempt.sql, self.db.tables)]
-        if all(cell is None for row in result.rows for cell in row):
+        if not result.has_values:
             doubts.append("The query found no values." if result.rows else "The query matched no rows.")
         if tied := tied_row(attempt.resolved or attempt.sql, result, self.db.engine):
             notes.insert(0, f"The last row shown ties with at least one more: {', '.join(map(show_cell, tied))}.")

@@ -238,7 +238,7 @@ class _Reading:
 
 
 def _has_gaps(field: Field) -> bool:
-    return field.table.profile[field.part_of or field.name].non_null < field.table.row_count
+    return field.profile.non_null < field.table.row_count
 
 
 def _periods_replaced(old: list[exp.Expr], new: exp.Expr) -> list[exp.Expr]:

@@ -104,9 +104,9 @@ def drafted_finding(run: Run, schema: Schema) -> Finding | None:
 
 def unexplained(schema: Schema, finding: Finding) -> list[str]:
     """A doubt for a refutation that leaves words of the claim unread: it may have tested something else."""
-    queries = (f"({query.attempt.sql}\n)" for check in finding.checks for query in check.queries if query.attempt)
-    claimed = (quote_text(check.claimed) for check in finding.checks if isinstance(check.claimed, str))
-    loose = loose_words(schema.grounding, f"SELECT {', '.join([*queries, *claimed])}") if finding.holds is False else []
+    if finding.holds is not False:
+        return []
+    loose = loose_words(schema.grounding, _as_one_query(finding.checks))
     return [f'Nothing in the test stands for "{word.text}".' for word in loose[:1]]
 
 
@@ -189,12 +189,18 @@ def _foreign(claim: str, claimed: str | Query) -> str | None:
 
 def _untested(schema: Schema, checks: list[Check]) -> list[str]:
     """What the claim says that no check uses (a year, a name, an average), judged on all the checks as one query."""
-    claimed = [check.claimed for check in checks if isinstance(check.claimed, str)]
-    numbers = [f"{number.value:f}" for text in claimed for number in numbers_in(text)]
-    queries = [f"({query.attempt.sql}\n)" for check in checks for query in check.queries if query.attempt]
-    whole = f"SELECT {', '.join([*queries, *map(quote_text, claimed), *numbers])}"
-    problems = schema.problems(whole, Result(["holds"], [(1,)]))
+    numbers = [f"{number.value:f}" for text in _claimed(checks) for number in numbers_in(text)]
+    problems = schema.problems(_as_one_query(checks, *numbers), Result(["holds"], [(1,)]))
     return [re.sub(r"\b([Tt]he) question\b", r"\1 claim", problem) for problem in problems]
+
+
+def _claimed(checks: list[Check]) -> list[str]:
+    return [check.claimed for check in checks if isinstance(check.claimed, str)]
+
+
+def _as_one_query(checks: list[Check], *more: str) -> str:
+    queries = [f"({query.attempt.sql}\n)" for check in checks for query in check.queries if query.attempt]
+    return f"SELECT {', '.join([*queries, *map(quote_text, _claimed(checks)), *more])}"
 
 
 def _show(query: Query) -> str:

@@ -73,8 +73,8 @@ class Query:
     @property
     def rows(self) -> list[tuple[object, ...]]:
         """Its result, or nothing if that holds no value."""
-        rows = self.attempt.result.rows if self.attempt and self.attempt.result else []
-        return rows if any(cell is not None for row in rows for cell in row) else []
+        result = self.attempt.result if self.attempt else None
+        return result.rows if result and result.has_values else []
 
 
 def executor(run: Run, resolve: Callable[[str], str] | None = None) -> Callable[[str], Query]:
