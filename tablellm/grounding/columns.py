@@ -1,5 +1,6 @@
 """Tie a question's words to column names."""
 
+import math
 import re
 from collections import Counter
 from typing import NamedTuple
@@ -76,10 +77,11 @@ def column_mentions(
     def fit(field: Field, places: range) -> float:
         """The matched share of the name, where a word that many names have counts less."""
         weights = {stem: frequency[stem] ** -0.5 * (0.5 if stem in _GENERIC else 1) for stem in names[field]}
-        matched = sum(
+        # Exact sums: a set's order differs between processes, and rounding would then break ties at random.
+        matched = math.fsum(
             weight * max(readings[place].get(stem, 0) for place in places) for stem, weight in weights.items()
         )
-        return matched / sum(weights.values()) + 0.1 * matched if weights else 0.0
+        return matched / math.fsum(weights.values()) + 0.1 * matched if weights else 0.0
 
     scores = {field: fit(field, range(len(words))) if words else 0.0 for field in names}
     scores = {field: score + 0.4 * (score > 0 and field.table in tables) for field, score in scores.items()}

@@ -135,3 +135,9 @@ def test_any_question_gives_conditions_that_run(staff, question):
     for mention in mentions:
         if mention.condition:
             assert staff.sql(f"SELECT count(*) FROM ({aliased}) WHERE {mention.sql()}").rows[0][0] <= 4
+
+
+def test_of_columns_that_fit_equally_the_first_is_chosen():
+    row = {f"{kind}, {year} (€m)": 1.5 for year in range(2019, 2024) for kind in ("Net profit", "Revenue")}
+    [mention] = ground(tablellm.load([row]).tables, "Was it profitable?", with_values=True).mentions
+    assert mention.fields[0].name == "Net profit, 2019 (€m)"
