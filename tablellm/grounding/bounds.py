@@ -2,9 +2,12 @@
 
 import re
 from dataclasses import replace
+from decimal import Decimal
 
 from tablellm.grounding.cues import LESS, MORE
 from tablellm.grounding.mentions import Field, Mention
+from tablellm.grounding.owners import is_a_table
+from tablellm.grounding.schema import Grounding
 from tablellm.grounding.words import OPERATION_STEMS, stems
 
 _BEFORE = {
@@ -22,8 +25,9 @@ _OF_GROUPS = re.compile(r"\b(total|average|combined|sum of)( \w+)? $")
 _LONGEST_GAP = 45  # letters between a column's name and its number
 
 
-def with_bounds(question: str, mentions: list[Mention], fields: list[Field]) -> list[Mention]:
-    text, found = question.lower(), list(mentions)
+def with_bounds(grounding: Grounding, fields: list[Field]) -> list[Mention]:
+    text, found = grounding.question.lower(), list(grounding.mentions)
+    mentions = [mention for mention in found if not is_a_table(mention, grounding.things)]
     for index, number in enumerate(mentions):
         if number.kind != "number" or number.condition or number not in found:
             continue
@@ -37,7 +41,11 @@ def with_bounds(question: str, mentions: list[Mention], fields: list[Field]) -> 
         else:
             found[found.index(number)] = _as_label(text, number, fields)
             continue
-        if field := _bounded(text, bound, mentions):
+        counts_things = any(re.fullmatch(r" (\w+ )?", text[bound.end : thing.start]) for thing in grounding.things)
+        if not counts_things and (field := _bounded(text, bound, mentions)):
+            if _is_share_of_one(text, bound, field) and following is None:
+                bound = replace(bound, literals=(f"{Decimal(bound.literals[0]) / 100:f}",))
+                test = f"{test.split()[0]} {bound.literals[0]}"
             found[found.index(number)] = replace(bound, fields=(field,), condition=f"{{}} {test}", sure=True)
             found = [mention for mention in found if mention is not following]
     return found
@@ -51,6 +59,12 @@ def _as_label(text: str, number: Mention, fields: list[Field]) -> Mention:
         if field.type == "integer" and is_named and _reaches(field, float(value)):
             return replace(number, fields=(field,), condition=f"{{}} = {value}")
     return number
+
+
+def _is_share_of_one(text: str, number: Mention, field: Field) -> bool:
+    """The question says 80%, and the column would say 0.8."""
+    is_percent = re.match(r" ?(%|per ?cent)", text[number.end :])
+    return bool(is_percent) and field.type == "decimal" and not field.part_of and 0 < (field.profile.maximum or 0) <= 1
 
 
 def _is_range(text: str, low: Mention, high: Mention) -> bool:
@@ -70,17 +84,29 @@ def _bounded(text: str, number: Mention, mentions: list[Mention]) -> Field | Non
     def distance(column: Mention) -> float:
         gap = text[min(column.end, number.end) : max(column.start, number.start)]
         is_after = column.start > number.start
-        return len(gap) * (0 if is_after and not gap.strip(" %") else 2 if is_after else 1)
+        return (len(gap) + 20 * bool(re.search(r"\b(and|or)\b(?! (more|less))", gap))) * (
+            0 if is_after and not gap.strip(" %") else 2 if is_after else 1
+        )
 
     columns = [mention for mention in mentions if mention.kind == "column" and not mention.condition]
     columns = [column for column in columns if distance(column) < _LONGEST_GAP]
     for column in sorted(columns, key=distance):
-        fields = [field for field in column.fields if field.is_number or field.is_measure]
+        fields = [
+            field
+            for field in column.fields
+            if field.is_quantity or (field.is_number and column.sure and not field.alias.endswith("id"))
+        ]
+        if column.fields[0].alias == "month":
+            continue  # "under 2 months of stock"
         if not fields and not distance(column):
             return None  # "more than 3 cities" counts them
         if fields and _OF_GROUPS.search(text[: column.start]) and not text.startswith(("what", "total", "average")):
             return None
-        fitting = [field for field in fields if _reaches(field, float(number.literals[0]))]
+        fitting = [
+            field
+            for field in fields
+            if _reaches(field, float(number.literals[0])) or _is_share_of_one(text, number, field)
+        ]
         if fitting or (fields and column.sure and not distance(column)):
             return (fitting or fields)[0]
     return None

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from tablellm.grounding.mentions import Field
+from tablellm.grounding.peoples import country_stems
 from tablellm.grounding.words import GLUE, Word, is_content, shortens, stems
 from tablellm.sql.names import name_key
 from tablellm.tables.table import COMMON_VALUES
@@ -12,10 +13,17 @@ from tablellm.tables.table import COMMON_VALUES
 _CODE = re.compile(r"[A-Z]{1,4}")
 _LONGEST_NAME = 4
 _FEW = 10  # among this few codes, sharing first letters with a word is rarely chance
+OUTCOMES = {
+    "W": "win wins won winning",
+    "L": "loss losses lose lost losing",
+    "D": "draw draws drew",
+    "T": "tie ties tied",
+}
+_SEXES = {"F": "female females women woman girls", "M": "male males men man boys"}
 _ONE_LETTER = [
-    {"F": "female females women woman girls", "M": "male males men man boys"},
+    _SEXES,
     {"S": "small", "M": "medium", "L": "large"},
-    {"W": "win wins won", "L": "loss losses lose lost", "D": "draw draws drew", "T": "tie ties tied"},
+    OUTCOMES,
     {"H": "home", "A": "away", "N": "neutral"},
 ]
 
@@ -36,6 +44,7 @@ def spelled_out(field: Field, words: list[Word]) -> Iterator[tuple[str, Span]]:
         for first, last in spans:
             span = words[first : last + 1]
             code = standard.get(tuple(word.stem for word in span))
+            code = code or (standard.get(country_stems(span[0].text)) if first == last and standard else None)
             if code and code.lower() not in column_words:
                 yield code, (first, last)
             elif not standard and field.distinct <= _FEW:
@@ -47,8 +56,17 @@ def spelled_out(field: Field, words: list[Word]) -> Iterator[tuple[str, Span]]:
         for value in values if field.distinct <= COMMON_VALUES else ():
             is_joined = last > first and " " not in value and name_key(value) == joined  # "e-wallet", "Ewallet"
             is_initials = first == last and span[0].text.isupper() and len(joined) > 1 and _initials(value) == joined
-            if is_joined or is_initials:
+            is_alike = first == last and field.distinct <= _FEW and _is_another_form(joined, value.lower())
+            if is_joined or is_initials or is_alike:
                 yield value, (first, last)
+
+
+def _is_another_form(word: str, value: str) -> bool:
+    """As "tech" is of Technology, "Saturdays" of Sat, "men" of Male and "won" of Win."""
+    if any({word, value} <= set(forms.split()) for forms in (*_SEXES.values(), *OUTCOMES.values())):
+        return word != value
+    is_day = word.removesuffix("s").endswith("day") and len(value) > 2 and word.startswith(value)
+    return is_day or (len(word) > 3 and value.isalpha() and value.startswith(word) and len(value) > len(word) + 4)
 
 
 def _is_phrase(span: list[Word]) -> bool:
@@ -91,4 +109,6 @@ def _standard_for(codes: frozenset[str]) -> dict[tuple[str, ...], str]:
         names = make()
         if len(codes & set(names.values())) >= 0.9 * len(codes):
             return {stems(name): code for name, code in names.items()}
+    if len(codes & set((names := lists[1]()).values())) >= 0.6 * len(codes):  # sport's codes are mostly ISO's
+        return {stems(name): code for name, code in names.items() if code in codes}
     return {}

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
@@ -15,6 +16,9 @@ from tablellm.tables.table import Table
 _SYNONYMS = """
     revenue sales turnover takings income amount total
     money billed billings charged amount revenue
+    sales sell sold
+    won win winner victory
+    lost loss lose defeat
     supplier vendor
     stock inventory qty quantity
     rain rainfall precipitation wet wettest dry driest
@@ -36,13 +40,13 @@ _SYNONYMS = """
     population residents inhabitants people
     age old older oldest young younger youngest
     height tall taller tallest
-    weight heavy heavier heaviest lighter lightest
+    weight weigh mass heavy heavier heaviest lighter lightest
     price expensive cheap cheaper cheapest
-    temperature temp hot hottest cold coldest warm warmest
+    temperature temp degrees hot hottest cold coldest warm warmest
     max maximum high hottest warmest
     min minimum low coldest
     distance miles kilometres far farthest furthest
-    duration length minutes
+    duration length minutes longer longest shorter shortest
     delay late
     attendance crowd spectators
     student pupil kids enrollment enrolment
@@ -61,6 +65,8 @@ _SHORT_FORMS = {
     "dob": "birth date",
     "dept": "department",
     "pct": "percent",
+    "num": "number",
+    "avg": "average",
 }
 _GENERIC = frozenset(stems("name total number"))
 
@@ -69,9 +75,16 @@ def column_mentions(
     question: str, words: list[Word], fields: list[Field], tables: list[Table]
 ) -> tuple[list[Mention], dict[Field, float]]:
     """Return the stretches that name columns, and how well the question fits each. `tables` are those it names."""
-    names = {field: _name_stems(field) for field in fields if not field.part_of}
+    names = {field: name_stems(field) for field in fields if not field.part_of}
     frequency = Counter(stem for name in names.values() for stem in name)
     readings = [_readings(word, frequency) for word in words]
+    for place, (word, following) in enumerate(pairwise(words)):  # "invoice date" for invoicedate
+        if len(joined := stems(word.text + following.text)) == 1 and joined[0] in frequency:
+            readings[place][joined[0]] = readings[place + 1][joined[0]] = 1.0
+    for field in (field for field in names if field.alias.count("_") > 1):  # "mpg" for miles_per_gallon
+        initials = "".join(part[:1] for part in field.alias.split("_"))
+        for place in (place for place, word in enumerate(words) if word.text.lower() == initials and is_content(word)):
+            readings[place] |= dict.fromkeys(names[field], 0.9)
     table_stems = {stem for table in tables for stem in stems(table.name)}
 
     def fit(field: Field, places: range) -> float:
@@ -89,6 +102,8 @@ def column_mentions(
     for field in (field for field in names if scores[field]):
         for run in _runs(question, words, readings, names[field]):
             whole = all(any(readings[place].get(stem) == 1 for place in run) for stem in names[field])
+            if question[words[run[0]].start :].lower().startswith("number of") and field.alias.endswith("_number"):
+                continue  # the number of trains is no train_number
             own = [words[place] for place in run if words[place].stem not in table_stems]
             if (whole and (own or field.table in tables)) or any(
                 is_content(word) or _asks_for_a_name(word) for word in own
@@ -120,8 +135,9 @@ class _Found(NamedTuple):
     sure: bool
 
 
-def _name_stems(field: Field) -> frozenset[str]:
-    parts = [_SHORT_FORMS.get(part) or re.sub(r"^[a-z]name$", "name", part) for part in field.alias.split("_")]
+def name_stems(field: Field) -> frozenset[str]:
+    parts = re.sub("^no_of_", "number_", field.alias).split("_")
+    parts = [_SHORT_FORMS.get(part) or re.sub(r"^[a-z](name|type)$", r"\1", part) for part in parts]
     own = frozenset(stems(" ".join(parts))) - {"col", "flag", "flg"}
     return own - GLUE_STEMS or own
 
@@ -137,7 +153,12 @@ def _readings(word: Word, known: Counter[str]) -> dict[str, float]:
     for stem in known if is_content(word) and word.stem.isalpha() else ():
         shorter, longer = sorted((stem, word.stem), key=len)
         is_misspelt = len(shorter) > 5 and OSA.distance(stem, word.stem, score_cutoff=1) <= 1
-        if is_misspelt or shortens(stem, word.text.lower()) or (len(shorter) > 3 and longer.startswith(shorter)):
+        if (
+            is_misspelt
+            or shortens(stem, word.text.lower())
+            or (len(shorter) > 3 and longer.startswith(shorter))
+            or (len(word.stem) > 3 and stem[1:] == word.stem)
+        ):
             readings[stem] = 0.8
     return readings
 

@@ -17,10 +17,11 @@ COMPARATIVE = f"{MORE}|{LESS}"
 _ABOVE = rf"\b(({MORE}) than|over|above|exceed\w*|at least) \W?N\b|\bN\W* (\w+ )?or (more|above|higher)\b"
 _BELOW = rf"\b(({LESS}) than|under|below|at most) \W?N\b|\bN\W* (\w+ )?or (less|fewer|below|lower)\b"
 CHANGE = r"\b(chang|gr[eo]w|r[io]se\b|[id]\wcreas|declin|drop|f[ae]ll\b|gain|los[et]\b|add\b|(go|went) (up|down))"
+_PERIOD = "month|year|quarter|weekday|day of (the )?week"
 
 # In a masked question, VALUE is a cell, WHEN a period, N a number and NAME a column's name of several words.
 _CUES = {
-    "count": r"\bhow many\b|\b(head)?count\b|(^|\b(the|total|what|and) )number of\b|\bhow often\b",
+    "count": r"\bhow many\b|\b(head)?count\b|(^|\b(the|total|what|and) )number of\b|\bhow often\b|\b(amount|number) (of )?times\b|^what number\b",
     "amount": r"\bhow much\b",
     "total": r"\b(totals?|sum|combined|altogether|in all(?! [a-zN]))\b",
     "average": r"\b(average|mean|avg)\b",
@@ -56,14 +57,26 @@ _CUES = {
     "only_once": r"\b(only|just) N\b|\bN (\w+ )?only\b",
     "with_figure": r"\bwith (its|their)\b|\band (how (much|many)|its|their)\b|\bnames? and\b",
     "comparative": rf"\b({MORE}|{LESS}|first|last|better|earlier|later|most|\w+est)\b",
-    "choice": r"\b(VALUE|WHEN),? or (the |in )?(VALUE|WHEN)\b",
-    "each": r"\b(each|breakdown|broken down|monthly( \w+)? totals|(by|per) (month|year))\b",
+    "choice": r"\b(VALUE|WHEN)( \w+)?,? or ((the|in|on|at|for|from|with) ){0,2}(VALUE|WHEN)\b",
+    "more_or_less": rf"\b({MORE}) or ({LESS})\b",
+    "streak": r"\b(consecutive\w*|in a row|streak)\b",
+    "listed": r"\b(listed|list|chart|table)\b",
+    "by": r"\b(by|per|each|every)\b",
+    "having": r"\b(ha(s|ve|d)|with) an? ",
+    "what_is": rf"^\W*what('s| is| was)( the| his| her| their| our) (({SUPERLATIVE}) (number|amount) of|most \w+s)\b",
+    "years_apart": r"\b(how many years|how long)\b.*\b(after|before|between|later|earlier|apart)\b",
+    "as_share": r"\bas an? (percent(age)?|share|proportion|fraction) of\b",
+    "days": r"\b(how many|number of) days\b",
+    "each": rf"\b(each|break(s|ing)? ?down|broken down|monthly( \w+)? totals|(by|per) ({_PERIOD}))\b",
     "monthly": r"\b(monthly( \w+)? (total|breakdown|sales|revenue|count)s?|(each|every|by|per|which|what) month)\b",
     "yearly": r"\b(yearly|(each|every|by|per|which|what) year)\b",
+    "weekday": r"\b(days? of (the )?week|(each|by|per|which|what) weekday)\b",
+    "hourly": r"\b(hour of (the )?day|(each|by|which|what|busiest) hour)\b",
+    "quarterly": r"\b(quarterly|(each|every|by|per|which|what) quarter)\b",
     "which": r"^\W*(\w+ )?(which|who|whose|where)\b|^name\b|[,.] (which|who)\b"
     r"|^what (?!is|was|are|were|do|did|s\b|percent|share|number)\w",
     "who": r"^\W*who\b",
-    "when": r"^when\b|\b(what|which) (date|day)\b|\w+est (date|day)\b",
+    "when": r"^when\b|\b(what|which|only) (date|day)\b(?! of (the )?week)|\w+est (date|day)\b",
     "first": r"\b(first|earliest|earlier|top of the)\b(?! names?\b)",
     "last": r"\b(last|latest|later|bottom of the|most recent\w*|newest)\b(?! names?\b)",
     "next": r"\b(after|next|below|following|behind)\b.*VALUE",
@@ -77,7 +90,6 @@ _CUES = {
     "descending": r"\b(descending|decreasing|reverse\w*|(high|larg|bigg?|old)e?(st)? (first|to))\b",
     "several": r"\band\b|,.*,|\bwith (its|their)\b",
     "or": r"\bor\b",
-    "either": r"\beither\b",
 }
 _PATTERNS = {name: re.compile(pattern) for name, pattern in _CUES.items()}
 _MASKS = {"value": "VALUE", "date": "WHEN", "number": "N", "column": "NAME"}

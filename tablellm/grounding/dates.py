@@ -12,13 +12,21 @@ _RANGE_JOIN = re.compile(r" ?(?:-|–|to|through|until|till|(and))(?: the)?(?: e
 # "From March to April" is a span, unless the question is about the step from one to the other.
 _CHANGE = re.compile(rf"{CHANGE}|\b(differ|jump|improv)", re.IGNORECASE)
 _BOUND = re.compile(
-    r"\b(on or before|on or after|before|prior to|after|since|until|up to|at least) (?:the )?(?:year )?$", re.IGNORECASE
+    r"(?i)\b(on or before|on or after|before|prior to|pre|earlier than|after|post|later than|since|until|up to|at least)"
+    r"[ -](?:the )?(?:year |(?:start|beginning) of )?$"
+)
+_BOUND_AFTER = re.compile(
+    r"(?i) (?:(onwards?|(?:or|and) (?:later|after))|(?:or|and) (?:earlier|before))\b(?! \d| than)"
 )
 _AMOUNT = re.compile(r"(?i)\b((more|less|fewer|greater|higher|lower|longer) than|above|below|under|exceed\w*) $")
 _OPERATORS = {
     "before": "<",
     "prior to": "<",
+    "pre": "<",
+    "earlier than": "<",
     "after": ">",
+    "post": ">",
+    "later than": ">",
     "since": ">=",
     "on or after": ">=",
     "at least": ">=",
@@ -38,6 +46,9 @@ def date_mentions(question: str, fields: list[Field], with_values: bool) -> list
     known = named_years or (_years_in(dates[0]) if dates and with_values else set())
     mentions = []
     for first, last in _spans(question, periods):
+        if first.month and not dates and first is last and (split := _in_two_columns(question, first, fields, years)):
+            mentions += split
+            continue
         homes = dates if first.month else [field for field in fields if field in dates or field in years]
         if not homes or (_is_yearless(homes[0]) and not first.month):
             continue
@@ -47,6 +58,8 @@ def date_mentions(question: str, fields: list[Field], with_values: bool) -> list
             first, last = (replace(period, year=period.year or min(known)) for period in (first, last))
         bound = _BOUND.search(question[: first.start])
         operator = _OPERATORS.get(bound[1].lower(), "<=") if bound else None
+        if after := None if bound else _BOUND_AFTER.match(question, last.end):
+            operator, last = ">=" if after[1] else "<=", replace(last, end=after.end())
         if condition := _condition(first, last, operator, homes[0]):
             literals = tuple(re.findall(r"[\d-]+", condition))
             start = bound.start() if bound else first.start
@@ -59,12 +72,24 @@ def date_mentions(question: str, fields: list[Field], with_values: bool) -> list
     return mentions
 
 
+def _in_two_columns(question: str, period: Period, fields: list[Field], years: list[Field]) -> list[Mention]:
+    """ "March 2015", in a table with a number for the month and another for the year."""
+    month = next((field for field in fields if field.alias == "month" and field.type == "integer"), None)
+    if not month or period.day or period.months > 1:
+        return []
+    end = period.end - 5 if period.year and question[period.end - 4 : period.end].isdigit() else period.end
+    found = [Mention("date", period.start, end, (month,), f"{{}} = {period.month}", (str(period.month),))]
+    if years and end < period.end:
+        found.append(Mention("date", end + 1, period.end, (years[0],), f"{{}} = {period.year}", (str(period.year),)))
+    return found
+
+
 def _holds_years(field: Field) -> bool:
-    if field.type != "integer":
-        return False
     if field.part_of:
-        return bool(re.search("year|season", field.alias)) and not field.alias.endswith("end")
-    return bool(field.values) and all(isinstance(value, int) and 1600 < value < 2100 for value in field.values)
+        return (
+            field.type == "integer" and bool(re.search("year|season", field.alias)) and not field.alias.endswith("end")
+        )
+    return bool(field.values) and all(re.fullmatch(r"(1[6-9]|20)\d\d(\.0)?", str(value)) for value in field.values)
 
 
 def _is_yearless(field: Field) -> bool:

@@ -44,9 +44,18 @@ class Field:
     def is_measure(self) -> bool:
         """A quantity, as against a number that only labels its row."""
         column = self.table.column(self.name)
-        is_compound = column and column.parts and column.parts[0].name.endswith(("_number", "_seconds", "_inches"))
+        is_compound = (
+            column and column.parts and column.parts[0].name.endswith(("_number", "_seconds", "_minutes", "_inches"))
+        )
         is_key = self.name in self.table.primary_key or any(self.name in key.columns for key in self.table.foreign_keys)
-        return bool(self.is_number or is_compound) and not is_key and self.alias.rpartition("_")[2] not in _LABELS
+        is_label = self.alias.rpartition("_")[2] in _LABELS or self.alias in ("month", "week", "quarter")
+        return bool(self.is_number or is_compound) and not is_key and not is_label
+
+    @property
+    def is_quantity(self) -> bool:
+        """A measure, even if its database stores it as text."""
+        is_figures = self.type == "text" and self.holds_digits and self.alias.rpartition("_")[2] not in _LABELS
+        return self.is_measure or is_figures
 
     @property
     def is_year(self) -> bool:
@@ -119,6 +128,12 @@ class Mention:
         fields = self.fields if self.is_on_either_side else self.fields[:1]
         conditions = [head.replace("{}", qualifier + field.alias) + quote + tail for field in fields]
         return conditions[0] if len(conditions) == 1 else f"({' OR '.join(conditions)})"
+
+    @property
+    def is_needed(self) -> bool:
+        """It is clear enough to join its table for."""
+        is_kind = self.kind == "value" and self.fields[0].distinct <= 6 and self.fields[0].is_category
+        return bool(self.fields) and (self.sure or is_kind or self.role in ("ranked", "subject", "sorted", "grouped"))
 
     @property
     def is_closed_period(self) -> bool:

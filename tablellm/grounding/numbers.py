@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from decimal import Decimal
+from itertools import product
 
 from tablellm.grounding.mentions import Mention
 
@@ -17,6 +18,8 @@ _NUMBER = re.compile(
     rf"(?: ?({'|'.join(_SCALES)}))?(?![\w/]|[.:]\d)",
     re.IGNORECASE,
 )
+_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
+_ORDINAL = re.compile(rf"(?i)\b({'|'.join(_ORDINALS)}|\d+(?:st|nd|rd|th))[ -]")
 _EQUALS = ("", "is", "was", "of", "#", "number", "no.")
 _BOUND_BEFORE = re.compile(
     r"(?i)\b(than|over|under|above|below|least|most|top|bottom|first|last|between|and|to|the|after|before|which|by)\W*$"
@@ -37,13 +40,34 @@ def number_mentions(question: str) -> list[Mention]:
     return mentions
 
 
+def ordinal_mentions(question: str, columns: list[Mention]) -> list[Mention]:
+    """The 3 of "third class" and the 10 of "the 10th week". "The first game" is more likely a place in the table."""
+    mentions = []
+    for match, column in product(_ORDINAL.finditer(question), columns):
+        field, written = column.fields[0], match[1].lower()
+        is_graded = written != "first" or re.search("class|grade|place|position|rank|round|floor", field.alias)
+        if column.start == match.end() and field.type == "integer" and not field.is_year and is_graded:
+            value = str(_ORDINALS.index(written) + 1) if written in _ORDINALS else written[:-2]
+            if (
+                not field.is_additive
+                and field.profile.maximum is not None
+                and int(value) <= field.profile.maximum <= 60
+            ):
+                mentions.append(Mention("number", *match.span(1), (field,), f"{{}} = {value}", (value,), sure=False))
+    return mentions
+
+
 def with_equalities(question: str, mentions: list[Mention]) -> list[Mention]:
     """A number right beside a numeric column's name ("13 points", "level 4") is a filter, unless it is a bound."""
     found = list(mentions)
     for index, number in enumerate(mentions):
         is_bound = _BOUND_BEFORE.search(question[: number.start]) or _BOUND_AFTER.match(question, number.end)
         is_bound = is_bound or _SIGN.match(question, number.start)
-        for column in mentions[max(index - 1, 0) : index + 2] if number.kind == "number" and not is_bound else ():
+        for column in (
+            mentions[max(index - 1, 0) : index + 2]
+            if number.kind == "number" and not is_bound and not number.condition
+            else ()
+        ):
             gap = question[min(column.end, number.end) : max(column.start, number.start)].strip().lower()
             if column.kind == "column" and column.fields[0].is_number and gap in _EQUALS and not column.condition:
                 found[index] = replace(number, fields=column.fields[:1], condition=f"{{}} = {number.literals[0]}")

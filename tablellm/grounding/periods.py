@@ -24,7 +24,7 @@ _PATTERNS = [
         rf"{_MONTH} (?:the )?{_DAY}(?!\d){_OF_YEAR}",
         rf"{_MONTH}{_OF_YEAR}",
         rf"(?P<unit>[qh])(?P<place>[1-4]){_OF_YEAR}",
-        rf"(?P<place>{'|'.join(_ORDINALS)}) (?P<unit>quarter|half) of {_YEAR}",
+        rf"(?P<place>{'|'.join(_ORDINALS)}|last) (?P<unit>quarter|half) of {_YEAR}",
         r"(?P<year>(?:1[6-9]|20)\d0)(?P<decade>'?s)",
         _YEAR,
     )
@@ -79,7 +79,8 @@ def _read(match: re.Match[str], question: str) -> Period | None:
         return replace(period, month=month, day=day)
     if "unit" in found:
         size = 3 if found["unit"][0] == "q" else 6
-        first = ((_ORDINALS.get(found["place"]) or int(found["place"])) - 1) * size + 1
+        place = 12 // size if found["place"] == "last" else _ORDINALS.get(found["place"]) or int(found["place"])
+        first = (place - 1) * size + 1
         return replace(period, month=first, months=size) if first < 12 else None
     if "month" not in found:
         return replace(period, is_decade="decade" in found)

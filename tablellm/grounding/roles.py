@@ -7,8 +7,9 @@ from tablellm.engines.base import quote_text
 from tablellm.grounding.bounds import operator_of, with_bounds
 from tablellm.grounding.cues import COMPARATIVE, SUPERLATIVE
 from tablellm.grounding.mentions import Field, Mention, Role
+from tablellm.grounding.owners import with_owners
 from tablellm.grounding.schema import Grounding
-from tablellm.grounding.words import stems
+from tablellm.grounding.words import split, stems
 
 _FUNCTIONS = {
     "AVG": "average|avg|mean",
@@ -22,7 +23,7 @@ _AGGREGATED = re.compile(rf"\b((?:(?:{_FUNCTION})(?:,? and|,)? (?:the )?)+)(?:\w
 _OPENING = r"(^\W*(\w+ ){0,2}|[,.:-] *(\w+ )?)"
 # The words before a column's name, by the role that they give it. The first that fits counts.
 _BEFORE: dict[Role, str] = {
-    "sorted": r"\b(order (of|by)|(ordered|sorted|sort)( \w+){0,3} by)( \w+){0,3} $",
+    "sorted": r"\b(order (of|by)|(ordered|sorted|sort)( \w+){0,3} by)( [\w']+){0,3} $",
     "subject": rf"{_OPENING}(which|what|whose) ((is|was|are|were) the |\w+ )?$|^name (an?|the|one) (\w+ )?$",
     "ranked": rf"(?<!at )\b({SUPERLATIVE}|{COMPARATIVE})( (number|amount) of)?( (?!than)\w+){{0,2}} $",
     "counted": r"\b(how many|how much|(number|count|amount) of)( (?!of|are|is|was|were|do|did|ha[sdv])\w+){0,2} $",
@@ -30,15 +31,16 @@ _BEFORE: dict[Role, str] = {
 }
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _BEFORE.items()}
 _LACKING = re.compile(r"(\b(no|not|non|without|never)|n't)[ -](\w+ ){0,2}$")
-_DENIED = re.compile(r"(\b(not|outside|without)|n't) (\w+ ){0,3}\W?$")
+_DENIED = re.compile(r"(\b(not|outside|without)|n't) (\w+ ){0,4}\W?$")
 _NO = {"true": "false", "1": "0", "'Yes'": "'No'", "'yes'": "'no'", "'Y'": "'N'"}
 
 
 def with_roles(grounding: Grounding) -> Grounding:
     """These are guesses from English wording. They shape examples and candidates, and never overrule a model."""
     mentions = [mention for mention in grounding.mentions if not _is_chance(grounding, mention)]
+    grounding = with_owners(replace(grounding, mentions=mentions))
     fields = sorted(grounding.fields, key=lambda field: grounding.tables.index(field.table))
-    mentions = with_bounds(grounding.question, mentions, fields)
+    mentions = with_bounds(grounding, fields)
     mentions = [
         _with_role(grounding, mention, mentions) if mention.kind == "column" else _if_denied(grounding, mention)
         for mention in mentions
@@ -63,7 +65,9 @@ def _is_chance(grounding: Grounding, mention: Mention) -> bool:
         return False
     table = mention.fields[0].table
     is_title = set(stems(text)) <= set(stems(f"{table.name} {table.caption or ''}"))
-    is_kind = re.search(r"\b(most|least|fewest|which|what|each|per|\w+est|\d) $", grounding.question[: mention.start])
+    is_kind = re.search(
+        r"\b(most|least|fewest|which|what|each|per|\w+est|\d) $", grounding.question[: mention.start].lower()
+    )
     return is_title or bool(is_kind and not mention.sure)
 
 
@@ -90,7 +94,7 @@ def _with_role(grounding: Grounding, mention: Mention, mentions: list[Mention]) 
         return replace(mention, role="lacking", condition=f"{{}} = {no}") if no and _LACKING.search(before) else mention
     if role in ("subject", "counted") and field.is_measure and (label := _label_named(grounding, mention)):
         return replace(mention, fields=(label,), role=role)
-    if re.match(rf"({SUPERLATIVE}|{COMPARATIVE})\b", text) and field.is_measure and role != "sorted":
+    if re.match(rf"({SUPERLATIVE}|{COMPARATIVE})\b", text) and field.is_quantity and role != "sorted":
         role = "ranked"
     elif field.is_measure and role in ("grouped", "subject") and "extreme" in grounding.cues:
         role = "ranked" if role == "grouped" or re.search(SUPERLATIVE, before) else role
@@ -100,10 +104,17 @@ def _with_role(grounding: Grounding, mention: Mention, mentions: list[Mention]) 
         role = "tested"
     elif role in (None, "sorted") and _only_names_a_table(grounding, mention, before):
         role = "owner"
-    found = _AGGREGATED.search(f"{before}{text.split()[0]} ") if field.is_number or field.is_date else None
-    words = re.findall(_FUNCTION, found[1]) if found else []
-    functions = (name for word in words for name, spellings in _FUNCTIONS.items() if word in spellings.split("|"))
-    return replace(mention, role=role, functions=tuple(functions))
+    found = (
+        _AGGREGATED.search(f"{before}{text.split()[0]} ")
+        if field.is_number or field.is_quantity or field.is_date
+        else None
+    )
+    return replace(mention, role=role, functions=functions_in(found[1] if found else ""))
+
+
+def functions_in(text: str) -> tuple[str, ...]:
+    """The aggregates that its words stand for."""
+    return tuple(name for word in split(text) for name, words in _FUNCTIONS.items() if word.text in words.split("|"))
 
 
 def _label_named(grounding: Grounding, mention: Mention) -> Field | None:

@@ -1,7 +1,7 @@
 """What a question is about: its tables, columns, values and dates, and the schema text that shows them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,11 +10,12 @@ from tablellm.grounding.columns import column_mentions
 from tablellm.grounding.cues import find_cues
 from tablellm.grounding.dates import date_mentions
 from tablellm.grounding.mentions import Field, Mention
-from tablellm.grounding.numbers import number_mentions, with_equalities
+from tablellm.grounding.numbers import number_mentions, ordinal_mentions, with_equalities
 from tablellm.grounding.shortlist import shortlist
-from tablellm.grounding.tables import name_share, rank_tables
+from tablellm.grounding.spellings import spelling_mentions
+from tablellm.grounding.tables import Thing, name_share, rank_tables
 from tablellm.grounding.values import value_mentions
-from tablellm.grounding.words import split
+from tablellm.grounding.words import without_commands
 from tablellm.sql.names import column_aliases, plain_names
 from tablellm.tables.table import Table
 
@@ -52,8 +53,8 @@ class Grounding:
     mentions: list[Mention]  # in the question's order
     with_values: bool
     cues: frozenset[str]
-    named_tables: list[Table]
     is_searched: bool = False  # its tables are a shortlist, in the order of the search
+    things: Sequence[Thing] = ()  # set by `with_roles`
 
     def narrowed(self, tables: list[Table]) -> "Grounding":
         """Grounded afresh in fewer tables, so that no hint names one that is left out."""
@@ -143,25 +144,25 @@ def ground(tables: Mapping[str, Table], question: str, *, with_values: bool, con
 
 
 def _ground(tables: Mapping[str, Table], question: str, with_values: bool, is_searched: bool) -> Grounding:
-    words = split(question)
+    words = without_commands(question)
     fields = [field for table in tables.values() for field in _fields(table)]
     named = [table for table in tables.values() if len(tables) > 1 and name_share(table, words) == 1]
     columns, scores = column_mentions(question, words, fields, named)
     if not with_values:
         columns = [replace(mention, condition=None) for mention in columns]
     values = value_mentions(question, words, fields, columns, named) if with_values else []
+    values += spelling_mentions(question, columns, fields)
     ranked = rank_tables(list(tables.values()), words, columns + values)
     if len(ranked) < len(tables):  # a side table that was left out must not claim the question's words
         kept = {name: table for name, table in tables.items() if table in ranked}
         return _ground(kept, question, with_values, is_searched)
     ranked = list(tables.values()) if is_searched else ranked
     likeliest = sorted(fields, key=lambda field: (-round(scores.get(field, 0), 1), ranked.index(field.table)))
-    mentions = _without_overlaps(
-        values, date_mentions(question, likeliest, with_values), columns, number_mentions(question)
-    )
+    numbers = number_mentions(question) + (ordinal_mentions(question, columns) if with_values else [])
+    mentions = _without_overlaps(values, date_mentions(question, likeliest, with_values), columns, numbers)
     mentions = with_equalities(question, [mention.preferring(ranked) for mention in mentions])
     cues = find_cues(question, mentions)
-    return Grounding(question, ranked, {}, fields, scores, mentions, with_values, cues, named, is_searched)
+    return Grounding(question, ranked, {}, fields, scores, mentions, with_values, cues, is_searched)
 
 
 def _fields(table: Table) -> list[Field]:

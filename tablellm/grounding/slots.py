@@ -2,10 +2,12 @@
 
 import re
 
-from tablellm.engines.base import quote_text
+from tablellm.grounding.cues import LESS, MORE
+from tablellm.grounding.filters import all_of, by_column, one_column
+from tablellm.grounding.joins import Joins
 from tablellm.grounding.mentions import Field, Mention, Role
 from tablellm.grounding.schema import Grounding
-from tablellm.sql.names import column_aliases
+from tablellm.tables.table import Table
 
 _COMPARISONS = {
     (False, False): ("over", ">"),
@@ -15,6 +17,13 @@ _COMPARISONS = {
 }
 _AGGREGATES = {"median": ("median", "MEDIAN"), "average": ("average", "AVG")}
 _FUNCTION_WORDS = {"AVG": "average", "SUM": "total", "MEDIAN": "median", "MAX": "maximum", "MIN": "minimum"}
+_PERIODS = {
+    "weekday": ("weekday", "dayname({})"),
+    "hourly": ("hour", "hour({})"),
+    "monthly": ("month", "strftime({}, '%Y-%m')"),
+    "quarterly": ("quarter", "quarter({})"),
+    "yearly": ("year", "year({})"),
+}
 _ASCENDING = {"descending": "ascending", "ORDER": ""}
 _PAIRING = {"difference", "change", "choice", "both", "comparative", "percent"}
 _PLACES = re.compile(r"(^|_)(rank|ranking|place|position|pos|finish|seed)(_|$)")
@@ -26,7 +35,7 @@ class Slots:
         self._grounding = grounding
         self._filters = [mention for mention in grounding.mentions if mention.condition]
         self._table = grounding.tables[0]
-        self._joined = self._join()
+        self._joins = Joins(grounding, self._needed_tables())
         self._columns = [
             mention
             for mention in grounding.mentions
@@ -35,45 +44,27 @@ class Slots:
         self._own = [field for field in grounding.fields if field.table is self._table and field.values]
         self.cues = set(grounding.cues)
         self.values = {"table": grounding.table_aliases[self._table.name]}
-        self.values["from"] = self.values["table"] + "".join(self._joined.values())
+        self.values["from"] = self._joins.sql
         self._add_filters()
         self._add_wording(self._add_columns())
         self._add_figures()
+        self._add_period()
 
-    def _join(self) -> dict[str, str]:
-        """JOIN clauses, along declared keys, to the other tables that the question needs."""
-        grounding, aliases = self._grounding, self._grounding.table_aliases
-        tables = {table.name: table for table in grounding.tables}
-        links: dict[str, dict[str, str]] = {name: {} for name in tables}
-        for child in grounding.tables:
-            for key in (key for key in child.foreign_keys if key.table in tables):
-                left = column_aliases(child).get(key.columns[0], key.columns[0])
-                right = column_aliases(tables[key.table]).get(key.references[0], key.references[0])
-                on = f"{aliases[child.name]}.{left} = {aliases[key.table]}.{right}"
-                links[child.name][key.table] = links[key.table][child.name] = on
-        paths: dict[str, dict[str, str]] = {self._table.name: {}}
-        queue = [self._table.name]
-        for name in queue:
-            for other, on in links[name].items():
-                if other not in paths:
-                    paths[other] = paths[name] | {other: f" JOIN {aliases[other]} ON {on}"}
-                    queue.append(other)
-        needed = (m for m in grounding.mentions if m.fields and (m.sure or m.role in ("ranked", "subject", "sorted")))
-        wanted = [mention.fields[0].table for mention in needed]
-        if grounding.cues & {"each", "common", "negation", "threshold"}:  # these may count a table's rows
-            wanted += grounding.named_tables
-        return {name: clause for table in wanted for name, clause in paths.get(table.name, {}).items()}
+    def _needed_tables(self) -> list[Table]:
+        grounding = self._grounding
+        needed = (m for m in grounding.mentions if m.is_needed)
+        wanted = [mention.fields[0].table for mention in needed if mention.role != "owner"]
+        if grounding.cues & {"each", "common", "negation", "threshold", "count"}:  # these may count a table's rows
+            wanted += [thing.table for thing in grounding.things]
+        return wanted
 
     @property
     def _is_reversed(self) -> bool:
         """A question about how many fewer, or how many were lost, wants a positive number."""
         return {"difference", "less"} <= self.cues or ("drop" in self.cues and not self.cues & {"percent", "which"})
 
-    def _qualifier(self, field: Field) -> str:
-        return f"{self._grounding.table_aliases[field.table.name]}." if self._joined else ""
-
     def _reachable(self, field: Field) -> bool:
-        return field.table is self._table or field.table.name in self._joined
+        return field.table in self._joins.tables
 
     def _named(self, *roles: Role | None) -> list[Field]:
         """By role, in the order given."""
@@ -104,7 +95,7 @@ class Slots:
             shown = [field for field in shown if field.is_wordy]
             labels = [field for field in labels if field.is_wordy]
         names = self._names(fixed)
-        default = [*dates, *years] if "when" in self.cues else []
+        default = [*dates, *years] if "when" in self.cues else years if "yearly" in self.cues else []
         default += [field for field in filtered if field.type == "text" and self.cues & {"next", "previous"}] + names
         in_order = sorted(measures, key=[mention.fields[0] for mention in self._columns].index)
         if "change" in self.cues and all(re.search(r"\d{4}", field.alias) for field in in_order):
@@ -132,16 +123,19 @@ class Slots:
             choices["others"] = [*choices["others"], *choices["number"]]
         for slot, fields in choices.items():
             if fields:
-                self.values[slot] = ", ".join(self._qualifier(field) + field.alias for field in fields)
+                self.values[slot] = ", ".join(map(self._joins.name, fields))
                 self.values[f"{slot}_words"] = " and ".join(field.alias.replace("_", " ").strip() for field in fields)
+        for field in choices["time"]:
+            self.values["year"] = f"year({self.values['time']})" if field.is_date else self.values["time"]
         label, counted = next(iter(choices["label"]), None), self._named("counted")
-        repeats = label and (self._joined or label.distinct < label.table.row_count * 0.9)
+        repeats = label and (self._joins.links or label.distinct < label.table.row_count * 0.9)
         is_amount = measures and label and label.is_category and (measures[0].is_additive or "heaps" in self.cues)
         is_summed = is_amount or any(set(m.functions) & {"SUM", "AVG", "MEDIAN"} for m in self._columns)
+        time, asked = choices["time"], choices["asked"]
         facts = {
             "measure": measures,
             "label": labels,
-            "counts_measure": any(field in measures and not field.is_serial for field in counted),
+            "counts_measure": any(field in measures and not field.is_serial and not field.is_year for field in counted),
             "one_row": any(
                 m.fields[0] in fixed and m.sql().startswith(f"{m.fields[0].alias} = ") and m.fields[0].is_unique
                 for m in self._filters
@@ -152,7 +146,13 @@ class Slots:
             "adds_up": repeats and is_summed and measures and not measures[0].is_date,
             "has_total": any(field.alias == "total" for field in choices["number"]),
             "dated": dates,
-            "join": self._joined,
+            "timed": time and not time[0].name.endswith("_day") and (time[0].is_date or time[0].is_number),
+            "single_rows": self._filters and all(m.fields[0].is_unique for m in self._filters),
+            "many_a_day": dates and dates[0].is_category,
+            "gappy": asked and asked[0].profile.non_null < 0.9 * self._table.row_count,
+            "named": asked and asked[0] in shown,
+            "few_labels": label and 3 < label.distinct < 0.7 * label.table.row_count and not self._filters,
+            "join": self._joins.links,
             "ordered": self._table.ordered and len(self._grounding.tables) == 1,
         }
         self.cues |= {cue for cue, holds in facts.items() if holds}
@@ -179,37 +179,43 @@ class Slots:
         pairs = [(function, m.fields[0]) for m in self._columns for function in m.functions]
         if len(pairs) > 1 and "which" not in self.cues:
             self.cues.add("figures")
-            self.values["figures"] = ", ".join(f"{name}({self._qualifier(f)}{f.alias})" for name, f in pairs)
+            self.values["figures"] = ", ".join(f"{name}({self._joins.name(f)})" for name, f in pairs)
             words = (f"{_FUNCTION_WORDS[name]} {field.alias.replace('_', ' ')}" for name, field in pairs)
             self.values["figures_words"] = " and ".join(words)
 
+    def _add_period(self) -> None:
+        """The months or years to group by, unless a column already holds them."""
+        for cue, (word, expression) in _PERIODS.items():
+            has_column = any(mention.sure and mention.fields[0].alias == word for mention in self._columns)
+            if cue in self.cues and "date" in self.values and not has_column:
+                self.cues.add("period")
+                self.values |= {"period": expression.format(self.values["date"]), "period_words": word}
+                return
+
     def _add_filters(self) -> None:
-        groups: dict[Field, list[Mention]] = {}
-        for mention in self._filters:
-            if self._reachable(mention.fields[0]):
-                groups.setdefault(mention.fields[0], []).append(mention)
-        self._add_where("", list(groups.values()))
+        groups = by_column(self._filters, self._joins)
+        self._add_where("", groups)
         if not groups:
             return
         self.cues |= {"filter", "filters"} if len(groups) > 1 else {"filter"}
-        flags = [group for group in groups.values() if group[0].kind == "column"]
-        pair = next((group for group in groups.values() if len(group) > 1), [group[0] for group in flags[:2]])
+        flags = [group for group in groups if group[0].kind == "column"]
+        pair = next((group for group in groups if len(group) > 1), [group[0] for group in flags[:2]])
         # With a share, the last filter usually picks the part, and the others the whole, as "in 2024" does.
-        parts = [group for group in groups.values() if not group[0].is_closed_period] or list(groups.values())
+        parts = [group for group in groups if not group[0].is_closed_period] or groups
         chosen = pair if len(pair) > 1 and (self.cues & _PAIRING or pair[0].kind == "value") else parts[-1]
         if "change" in self.cues and chosen[0].kind == "date":
             chosen = sorted(chosen, key=lambda mention: mention.literals)
         if self._is_reversed:
             chosen = chosen[::-1]
-        self._add_where("rest_", [group for group in groups.values() if not set(group) & set(chosen)])
+        self._add_where("rest_", [group for group in groups if not set(group) & set(chosen)])
         for slot, mention in zip("ab", chosen, strict=False):
             self.values[slot] = self._words(mention)
-            self.values[f"is_{slot}"] = self._condition([mention])
-        self.values["key"] = self._qualifier(chosen[0].fields[0]) + chosen[0].fields[0].alias
-        self.values["is_either"] = self._condition(chosen)
+            self.values[f"is_{slot}"] = one_column(self._grounding, [mention], self._joins)
+        self.values["key"] = self._joins.name(chosen[0].fields[0])
+        self.values["is_either"] = one_column(self._grounding, chosen, self._joins)
 
     def _add_where(self, prefix: str, groups: list[list[Mention]]) -> None:
-        condition = (" OR " if "either" in self.cues else " AND ").join(map(self._condition, groups))
+        condition = all_of(self._grounding, groups, self._joins)
         words = ", ".join(" or ".join(map(self._words, group)) for group in groups)
         self.values[f"{prefix}for"] = f" for {words}" if groups else ""
         self.values[f"{prefix}where"] = f" WHERE {condition}" if groups else ""
@@ -219,19 +225,6 @@ class Slots:
         if mention.kind == "number":
             return mention.sql().replace("_", " ").replace(" = ", " ").lower()
         return "not " * (mention.role == "lacking") + self._grounding.text_of(mention)
-
-    def _condition(self, group: list[Mention]) -> str:
-        field = group[0].fields[0]
-        conditions = list(dict.fromkeys(mention.sql(self._qualifier(mention.fields[0])) for mention in group))
-        if len(conditions) == 1:
-            return conditions[0]
-        signs = {(mention.condition or "").partition("} ")[2].lstrip(") ")[:1] for mention in group}
-        if any(mention.is_negated for mention in group) or (signs & {"<", ">"} and "or" not in self.cues):
-            return " AND ".join(conditions)
-        if all(mention.kind == "value" and " LIKE " not in mention.sql() for mention in group):
-            listed = ", ".join(quote_text(literal) for mention in group for literal in mention.literals)
-            return f"{self._qualifier(field)}{field.alias} IN ({listed})"
-        return f"({' OR '.join(conditions)})"
 
     def _add_wording(self, number: Field | None) -> None:
         cues = self.cues
@@ -244,10 +237,13 @@ class Slots:
         low |= "worst" in cues and not (number and _ILLS.search(number.alias))
         self.values |= {"highest": "lowest", "most": "fewest"} if low else {"highest": "highest", "most": "most"}
         self.values |= {"more": "less", "BEYOND": "<"} if low else {"more": "more", "BEYOND": ">"}
+        self.values["WITHIN"] = ">=" if low else "<="
         low ^= bool(number and "measure" in cues and _PLACES.search(number.alias))  # the highest place is the first
         low ^= {"drop", "which"} <= cues
         self.values |= {"MAX": "MIN", "DESC": "ASC"} if low else {"MAX": "MAX", "DESC": "DESC"}
         self.values |= {"descending": "descending", "ORDER": " DESC"} if "descending" in cues else _ASCENDING
+        if pair := re.search(rf"\b({MORE}) or ({LESS})\b", self._grounding.question.lower()):
+            self.values |= {"greater": pair[1], "lesser": pair[2]}
         over, operator = _COMPARISONS["below" in cues, "inclusive" in cues]
         self.values |= {"over": over, "GT": operator, "IS": operator if "threshold" in cues else "="}
         if numbers:

@@ -5,8 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from tablellm.engines.base import quote_text
-from tablellm.grounding.codes import spelled_out
+from tablellm.grounding.codes import OUTCOMES, spelled_out
 from tablellm.grounding.mentions import Field, Mention
+from tablellm.grounding.peoples import country_of, country_stems
 from tablellm.grounding.value_index import index_of
 from tablellm.grounding.words import GLUE, GLUE_STEMS, Word, is_content, stems
 from tablellm.sql.names import name_key
@@ -16,6 +17,10 @@ from tablellm.tables.table import Table
 _NEGATION = re.compile(
     r"(?i)\b(not|non|other than|besides|except( for)?|excluding|apart from)( (in|from|an?|the))?[ \"'-]+$"
 )
+_BOUNDS = frozenset(stems("the top bottom least most than over under"))
+_BEFORE_A_NAME = frozenset(("for", "did", "does", "is", "was", "by", "of", "has", "from", "with", "to", "many"))
+_FEW_NAMES = 50
+_PLACINGS = {"first": "1st", "second": "2nd", "third": "3rd", "fourth": "4th", "fifth": "5th"}
 _OPPOSITES = {"=": "!=", "IN": "NOT IN", "LIKE": "NOT LIKE"}
 
 
@@ -44,7 +49,7 @@ def value_mentions(
     }
     groups: dict[tuple[int, int], list[_Match]] = defaultdict(list)
     for match in _matches(question, words, fields, named):
-        if _is_telling(match, words, named):
+        if _is_telling(match, words, named) and not _is_a_plain_word(question, match, words):
             groups[match.first, match.last].append(match)
 
     def rank(span: tuple[int, int]) -> tuple[float, int]:
@@ -65,7 +70,28 @@ def value_mentions(
         is_counted = question[: mention.start].lower().endswith(("many ", "many more ", "number of ", "most "))
         return any(other.sure and (is_counted or other.fields[0] is mention.fields[0]) for other in mentions)
 
-    return [_negated(question, mention) for mention in mentions if mention not in loose or not is_stray(mention)]
+    def is_a_column(mention: Mention) -> bool:
+        """With a column of votes for each candidate, a name means the winner only if the question says so."""
+        is_measure = any(
+            c.sure and c.start == mention.start and c.fields[0].is_measure for c in columns if c.end == mention.end
+        )
+        return is_measure and not any(mention.fields[0] in column.fields for column in columns)
+
+    kept = (
+        mention for mention in mentions if (mention not in loose or not is_stray(mention)) and not is_a_column(mention)
+    )
+    return [_negated(question, mention) for mention in [*kept, *_outcomes(words, fields, named)]]
+
+
+def _outcomes(words: list[Word], fields: list[Field], named: set[int]) -> list[Mention]:
+    """Results such as "W 21-7" have a part that says who won."""
+    return [
+        Mention("value", word.start, word.end, (field,), f"{{}} = '{letter}'", (letter,), sure=False)
+        for field in [field for field in fields if field.part_of and field.name.endswith("_outcome")][:1]
+        for place, word in enumerate(words)
+        for letter, spellings in OUTCOMES.items()
+        if word.text.lower() in spellings.split() and place not in named
+    ]
 
 
 def _negated(question: str, mention: Mention) -> Mention:
@@ -86,12 +112,21 @@ def _matches(question: str, words: list[Word], fields: list[Field], named: set[i
             {word.stem, *index.spellings(word.stem)} if is_content(word) and place not in named else {word.stem}
             for place, word in enumerate(words)
         ]
+        for place, word in enumerate(words):
+            readings[place] |= {*country_stems(word.text), *_placing(question, word)}
         wanted = {stem for word, each in zip(words, readings, strict=True) if word.text not in GLUE for stem in each}
         for name, value in index.cells(wanted) + index.unindexed_cells(table, question, words):
             matches += _align(by_name[name], value, words, readings)
         for field in by_name.values():
             matches += [_Match(field, value, *span, 1.0, False) for value, span in spelled_out(field, words)]
     return matches
+
+
+def _placing(question: str, word: Word) -> list[str]:
+    """The "1st" of "took first place"."""
+    is_placing = re.search(r"\b(plac|finish|came|rank)\w* (in )?$", question[: word.start])
+    is_placing = is_placing or re.match(r"[ -](place|position)\b", question[word.end :])
+    return [_PLACINGS[word.text]] if word.text in _PLACINGS and is_placing else []
 
 
 def _align(field: Field, value: str, words: list[Word], readings: list[set[str]]) -> list[_Match]:
@@ -122,9 +157,14 @@ def _is_telling(match: _Match, words: list[Word], named: set[int]) -> bool:
     capitalised = match.first > 0 and span[0].text[0].isupper() and span[0].text != "I"
     if len(span) == 1 and span[0].text.lower() in GLUE and match.last + 1 in named:
         return False  # as in "US dollars"
+    if len(span) == 1 and match.value.isupper() and len(match.value) < 5 and len(span[0].text) > len(match.value):
+        return not match.verbatim or span[0].text[:-1] == match.value  # "based" is not the code BAS, but "P1s" is P1
     if match.share == 1:
         if len(span) == 1 and span[0].text.isdigit() and len(span[0].text) < 4:
-            return bool({match.first - 1, match.last + 1} & named)
+            is_bound = words[match.first - 1].stem in _BOUNDS
+            return bool({match.first - 1, match.last + 1} & named) and not is_bound and len(stems(match.value)) == 1
+        if span[0].text in _PLACINGS and stems(match.value) == (_PLACINGS[span[0].text],):
+            return True
         is_phrase = sum(word.text.lower() not in GLUE for word in span) > 1
         return bool(own) or (match.verbatim and (capitalised or is_phrase))
     if match.field.table.derived_from or not own or all(word.text[0].isdigit() and len(word.text) < 4 for word in own):
@@ -134,7 +174,20 @@ def _is_telling(match: _Match, words: list[Word], named: set[int]) -> bool:
     if not match.verbatim:
         return match.share >= 0.5 and len(own[0].text) > 4
     is_inside = own[0].text.lower().removesuffix("s") in " ".join(fold(match.value))
-    return is_inside and len(own[0].text) > 2 and match.share >= (0.15 if capitalised else 0.3)
+    return (
+        is_inside and len(own[0].text) > 2 and match.share >= (0.15 if capitalised or match.field.distinct < 6 else 0.3)
+    )
+
+
+def _is_a_plain_word(question: str, match: _Match, words: list[Word]) -> bool:
+    """Among many names, one holds nearly any word: "Which place" is not about Carleton Place."""
+    word = words[match.first]
+    if match.share == 1 or match.last > match.first or not word.text.islower() or match.value.islower():
+        return False
+    before = words[match.first - 1].text.lower() if match.first else ""
+    if match.field.distinct > _FEW_NAMES and before in ("which", "what", "among", "each", "per"):
+        return True
+    return question[0].isupper() and match.field.distinct > _FEW_NAMES and before not in _BEFORE_A_NAME
 
 
 def _lists(value: str, phrase: str) -> bool:
@@ -151,8 +204,10 @@ def _mention(question: str, words: list[Word], group: list[_Match], columns: lis
         return match.share == 1, match.verbatim, name_key(match.value) == name_key(phrase)
 
     best = max(map(quality, group))
-    among_others = {match.field for match in group if _lists(match.value, phrase)}
-    group = [match for match in group if quality(match) == best or (best[0] and _lists(match.value, phrase))]
+    among_others = {match.field for match in group if _lists(match.value, phrase) and not match.field.is_unique}
+    group = [
+        m for m in group if quality(m) == best or (best[0] and m.field in among_others and _lists(m.value, phrase))
+    ]
 
     def distance(field: Field) -> tuple[float, float]:
         gaps = [abs(column.start - start) for column in columns if field in column.fields]
@@ -168,7 +223,8 @@ def _mention(question: str, words: list[Word], group: list[_Match], columns: lis
         homes = tuple(field for field in fields if any(m.field is field and m.value in values for m in group))
         condition = f"{{}} = {listed}" if len(values) == 1 else f"{{}} IN ({listed})"
         return Mention("value", start, end, homes, condition, tuple(values), sure)
-    shared = [text for text in (phrase, phrase.removesuffix("s")) if all(text.lower() in v.lower() for v in values)]
+    spellings = (phrase, phrase.removesuffix("s"), country_of(phrase) or phrase)
+    shared = [text for text in spellings if all(text.lower() in v.lower() for v in values)]
     if not shared:
         return None
     return Mention("value", start, end, tuple(fields), f"{{}} LIKE {quote_text(f'%{shared[0]}%')}", (shared[0],), sure)

@@ -10,6 +10,12 @@ from tablellm.sql.names import words
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_CJK}]|\d+(?:[.,]\d+)*(?:st|nd|rd|th)?(?:(?=[^\W\d_]{{2}})|\b)|[^\W_{_CJK}]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|(?<!s)s)$")
+# Words that the rules below would cut too little, or cut to another word: "county" is no "count".
+_IRREGULAR = {"ids": "id", "people": "person", "children": "child", "counties": "county", "themes": "theme"}
+_IRREGULAR |= {word: word for word in ("county", "many", "theme")}
+_COMMAND = re.compile(
+    r"(?i)(^|[.?!] |\band )((return|show|give|list|display|rank) (?=(the|me|all|our)\b)|order(ed)? (?=by\b))"
+)
 
 _GLUE = """
     a about all also an and any are as at be been being by can could did do does each ever every for from get give got
@@ -40,6 +46,12 @@ def split(text: str) -> list[Word]:
     return [Word(match[0], stem(match[0]), *match.span()) for match in _WORD.finditer(text)]
 
 
+def without_commands(question: str) -> list[Word]:
+    """Its words, where a verb such as the first of "Return the orders" or "order by" can match nothing."""
+    verbs = {match.start(2) for match in _COMMAND.finditer(question)}
+    return [Word("the", "the", word.start, word.end) if word.start in verbs else word for word in split(question)]
+
+
 def stems(text: str) -> tuple[str, ...]:
     return tuple(map(stem, _WORD.findall(text)))
 
@@ -48,8 +60,8 @@ def stems(text: str) -> tuple[str, ...]:
 def stem(word: str) -> str:
     """A rough stem: "cities" and "city" share one, as do "shipped" and "ship", and "foggy" and "fog"."""
     word = word.lower().replace(",", "") if word.isascii() else "".join(words(word))
-    if not word.isalpha():
-        return word
+    if not word.isalpha() or word in _IRREGULAR:
+        return _IRREGULAR.get(word, word)
     bare = _ENDING.sub("", word)
     if len(bare) > 3 and bare[-1] in "ey":
         bare = bare[:-1]

@@ -4,13 +4,17 @@ import re
 from dataclasses import replace
 
 from tablellm.answer import Answer
+from tablellm.grounding.compose import compose
+from tablellm.grounding.examples import make_examples
 from tablellm.grounding.schema import DETAILS
 from tablellm.models.base import Completion
 from tablellm.strategies.asked import trim
 from tablellm.strategies.auto_prompt import Correction, Prompt
 from tablellm.strategies.candidates import Candidate, Pool
+from tablellm.strategies.redraft import with_guesses
 from tablellm.strategies.run import Run
 from tablellm.strategies.stages.bind import ModelCalls
+from tablellm.strategies.stages.options import options
 from tablellm.strategies.understanding import Understanding, understand
 from tablellm.tables.table import Table
 
@@ -25,8 +29,8 @@ def ask(run: Run) -> Answer:
         answer = run.answer(attempt, understood.doubts)
         return replace(answer, notes=answer.notes + understood.notes, written=understood.ready)
     prompt = _prompt(run, understood)
-    count = run.setting("auto", "candidates", 4) if run.model.abilities.small and run.model.abilities.beams else 1
-    replies = run.generate("generate", prompt.messages(), n=max(count, 1), **prompt.sampling)
+    count = options(run, "auto")["candidates"] if run.model.abilities.beams else 1
+    replies = run.generate("generate", prompt.messages(), n=count, **prompt.sampling)
     if replies and (declined := _DECLINED.match(replies[0].text)):
         reason = declined[1].strip() or "the tables do not hold the answer."
         return Answer(run.question, "unanswerable", notes=[f"The model says: {reason}", *run.choice])
@@ -71,7 +75,7 @@ def _soundest(pool: Pool, replies: list[Completion]) -> Candidate | None:
 def _correct(run: Run, prompt: Prompt, pool: Pool, best: Candidate | None) -> Candidate | None:
     """Tell the model what is wrong, until it is mended, the model repeats itself, or the rounds run out."""
     corrections: list[Correction] = []
-    while best and len(corrections) < run.setting("auto", "corrections", 2):
+    while best and len(corrections) < options(run, "auto")["corrections"]:
         problem = _feedback(run, best)
         if not problem or any(earlier.reply == best.written for earlier in corrections):
             break
@@ -88,6 +92,14 @@ def _add_offers(pool: Pool, prompt: Prompt) -> None:
             pool.add(sql, "trimmed")
     for index, sql in enumerate(prompt.drafts):
         pool.add(sql, "shape" if index else "first shape")
+    if not prompt.drafts:
+        return
+    if sql := compose(prompt.grounding):
+        pool.add(sql, "composed")
+    first = pool.candidates[0]
+    if first.attempt and first.logprob is not None and (guessed := with_guesses(prompt.grounding, first.attempt.sql)):
+        for example in make_examples(prompt.bank, guessed, 1):
+            pool.add(example.sql, "redraft")
 
 
 def _rivals(pool: Pool, best: Candidate) -> list[str]:

@@ -13,6 +13,7 @@ from tablellm.grounding.stand_ins import with_stand_ins
 from tablellm.models.base import Message
 from tablellm.strategies.follow_ups.previous import Previous
 from tablellm.strategies.run import Run
+from tablellm.strategies.stages.options import options
 from tablellm.strategies.understanding import Understanding
 
 # A small model reads slowly and is distracted by detail, so it gets a leaner schema whatever the budget.
@@ -43,19 +44,24 @@ class Prompt:
             # A file's name can cost ten tokens in every example and reply. Repair puts it back.
             grounding = replace(grounding, table_aliases={only.name: "t"})
         self.grounding = grounding
-        count = run.setting("auto", "examples", 3 if self._small else 0)
+        count = options(run, "auto")["examples"]
         bank = run.templates.examples("auto")["shapes"] if count else []
-        self._examples = make_examples(bank, with_stand_ins(grounding), count) if count else []
+        self._examples = (
+            make_examples([shape for shape in bank if shape.get("shown", True)], with_stand_ins(grounding), count)
+            if count
+            else []
+        )
         own = self._own_examples(understood)
         # The same shapes on the question's own values. They know nothing of what the user taught or asked before.
-        drafts = run.setting("auto", "drafts", 2) if self._small and count and not own else 0
+        drafts = options(run, "auto")["drafts"] if self._small and count and not own else 0
         self.drafts = [example.sql for example in make_examples(bank, grounding, drafts)[::-1]] if drafts else []
-        self.offers_calls = run.setting("auto", "calls", True) and not self._small and not run.settings.schema_only
+        self.bank = bank if drafts else []
+        self.offers_calls = options(run, "auto")["calls"] and not run.settings.schema_only
         self._examples = [*self._examples[len(own) :], *own]  # last, where a small model looks hardest
         self._earlier = [] if self._small else list(run.earlier)
         self.detail = self._fit()
         self.sampling: dict[str, Any] = {"max_tokens": 120 if self._small else 600}
-        if run.setting("auto", "grammar", self._small) and run.model.abilities.grammar:
+        if options(run, "auto")["grammar"] and run.model.abilities.grammar:
             self.sampling["grammar"] = select_grammar(grounding, self.detail)
 
     def messages(self, corrections: Sequence[Correction] = ()) -> tuple[Message, ...]:

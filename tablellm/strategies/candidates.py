@@ -15,13 +15,14 @@ from tablellm.strategies.checks import Problem, find_problems, loose_words
 from tablellm.strategies.loose_words import names_a_thing
 from tablellm.strategies.run import Attempt, Run
 from tablellm.strategies.stages.bind import ModelCalls
+from tablellm.strategies.stages.options import options
 from tablellm.strategies.stages.vote import same_values
 
 WEIGHTS_FILE = Path(__file__).with_name("ranking.json")  # written by eval/fit_ranking.py
 _FAINTEST = -8.0  # below this, one log-probability says no more than another
 
 # The model's first reply; another of its replies; a reply less what was not asked for; the closest query shapes.
-Origin = Literal["first reply", "reply", "trimmed", "first shape", "shape"]
+Origin = Literal["first reply", "reply", "trimmed", "first shape", "shape", "composed", "redraft"]
 
 
 @dataclass
@@ -67,7 +68,7 @@ class Pool:
         if known := next((each for each in self.candidates if each.written == written), None):
             known.origins.add(origin)
             return known
-        resolve, repairs = self.calls.resolve if self.calls else None, self.run.setting("auto", "repairs", True)
+        resolve, repairs = self.calls.resolve if self.calls else None, options(self.run, "auto")["repairs"]
         attempt = self.run.execute(sql, resolve=resolve, repairs=repairs) if sql else None
         loose = loose_words(self.grounding, attempt.sql) if attempt else []
         candidate = Candidate(written, attempt, [], logprob, {origin}, loose)

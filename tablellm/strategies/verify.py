@@ -6,6 +6,7 @@ from tablellm.answer import Answer
 from tablellm.strategies import direct
 from tablellm.strategies.run import Run
 from tablellm.strategies.stages.mask import drafted_finding, mask_and_compute, present, unexplained
+from tablellm.strategies.stages.options import options
 from tablellm.strategies.stages.queries import Schema
 from tablellm.strategies.stages.verdict import with_verdict
 
@@ -13,7 +14,7 @@ from tablellm.strategies.stages.verdict import with_verdict
 def verify(run: Run) -> Answer:
     schema = Schema(run)
     tally = mask_and_compute(run, schema)
-    is_checked = run.model.abilities.small and run.setting("auto", "drafts", 2)
+    is_checked = run.model.abilities.small and options(run, "auto")["drafts"]
     draft = drafted_finding(run, schema) if is_checked else None
     if draft and (tally.winner is None or tally.winner.holds != draft.holds):  # code's is the better guess
         return present(run, draft, ["The model's own test of the claim does not bear this one out."])

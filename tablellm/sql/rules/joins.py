@@ -1,7 +1,6 @@
 """Rebuild missing and impossible joins from the declared keys. Where the keys offer two routes, none is taken."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 from sqlglot import exp
 
@@ -10,18 +9,8 @@ from tablellm.sql.parsing import conjuncts, has_condition, own_nodes
 from tablellm.sql.rules.draft import Draft, reference
 from tablellm.sql.rules.naming import guess, table_named
 from tablellm.sql.scope import Binding, Source, output_named
+from tablellm.tables.routes import Link, shortest_routes
 from tablellm.tables.table import Table
-
-MAX_HOPS = 3
-
-
-@dataclass(frozen=True)
-class Link:
-    """A foreign key, walked in either direction."""
-
-    start: Table
-    end: Table
-    columns: tuple[tuple[str, str], ...]  # pairs of start's and end's
 
 
 def join_missing_tables(draft: Draft) -> None:
@@ -111,24 +100,8 @@ def _is_linked(draft: Draft, select: exp.Select, source: Source) -> bool:
 def _route(draft: Draft, sources: list[Source], goals: Iterable[Table | None]) -> list[Link] | None:
     """The one shortest chain of keys from a table that is read to one of the goals."""
     read = [source.table for source in sources if source.table]
-    goals, links = set(goals), list(_links(draft))
-    routes = [[link] for link in links if read.count(link.start) == 1 and link.end not in read]
-    seen = set(read)
-    for _ in range(MAX_HOPS):
-        if arrived := [route for route in routes if route[-1].end in goals]:
-            return arrived[0] if len(arrived) == 1 else None
-        seen |= {route[-1].end for route in routes}
-        routes = [[*r, link] for r in routes for link in links if link.start is r[-1].end and link.end not in seen]
-    return None
-
-
-def _links(draft: Draft) -> Iterator[Link]:
-    by_name = {table.name.lower(): table for table in draft.tables.values()}
-    for table in draft.tables.values():
-        for key in dict.fromkeys(table.foreign_keys):
-            if (other := by_name.get(key.table.lower())) and len(key.columns) == len(key.references):
-                yield Link(table, other, tuple(zip(key.columns, key.references, strict=True)))
-                yield Link(other, table, tuple(zip(key.references, key.columns, strict=True)))
+    routes = shortest_routes(draft.tables.values(), read, filter(None, goals))
+    return routes[0] if len(routes) == 1 else None
 
 
 def _insert(

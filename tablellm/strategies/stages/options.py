@@ -9,15 +9,17 @@ from tablellm.errors import SettingsError
 from tablellm.settings import read_toml
 from tablellm.strategies.run import Run
 
-_MAY_BE_ZERO = {"temperature", "examples", "max_calls"}
+_MAY_BE_ZERO = {"temperature", "examples", "max_calls", "drafts", "corrections"}
 _CHOICES = {("truncate", "mode"): ("fixed", "budget"), ("self-correct", "mode"): ("gentle", "generic")}
 
 
 def options(run: Run, stage: str) -> dict[str, Any]:
-    defaults = _defaults()["every"] | _defaults().get(stage, {})
-    chosen = _checked(run, "every", _defaults()["every"]) | _checked(run, stage, defaults)
+    shared = {} if stage == "auto" else _defaults()["every"]
+    small = _defaults()["small"].get(stage, {}) if run.model.abilities.small else {}
+    defaults = shared | _defaults().get(stage, {}) | small
+    chosen = (_checked(run, "every", shared) if shared else {}) | _checked(run, stage, defaults)
     merged: dict[str, Any] = defaults | chosen
-    if merged["samples"] == 1 and "temperature" not in chosen:
+    if merged.get("samples") == 1 and "temperature" not in chosen:
         merged["temperature"] = 0.0
     return merged
 

@@ -22,6 +22,7 @@ _DAY = r"\b([0-3]?[0-9])(?:st|nd|rd|th)?\b"
 _NUMERIC_DATE = r"^([0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4})\b"
 _CLOCK = r"(?i)^([0-9]{1,2})(?:[:.]([0-9]{2}))?(?::[0-9]{2})? ?([ap])\.?m\b"
 _DURATION = r"^\+? ?(?:(?:([0-9]+):)?([0-9]+):)?([0-9]+(?:\.[0-9]+)?)(?:$|[^0-9:,.a-zA-Z ]| (?:[^a-zL]|min))"
+_SPAN = r"^(?:([0-9]+) ?h(?:rs?|ours?)?)? ?(?:([0-9]+) ?m(?:ins?|inutes?)?)?$"
 _YEARS = r"^(1[0-9]{3}|20[0-9]{2})(?:(?: ?[-–—−/] ?| to )([0-9]{4}|[0-9]{2}|[A-Za-z]*))?(?:$|[^-0-9/])"
 _SCORE = (
     rf"^(?:([WLTD])[a-z]*,? ?)?\(?([0-9]{{1,3}}){_DASH}([0-9]{{1,3}})(?:{_DASH}([0-9]{{1,2}}))?(?:$|[^-–0-9A-Za-z])"
@@ -132,6 +133,13 @@ def _duration(cell: str, sample: _Sample) -> Found:
     return [("seconds", "decimal", f"round(coalesce({hours}, 0) * 3600 + coalesce({minutes}, 0) * 60 + {seconds}, 6)")]
 
 
+def _hours_and_minutes(cell: str, sample: _Sample) -> Found:
+    if sample.share(_SPAN) < _MOST or not sample.share(r"^[0-9]+ ?h[a-z]* ?[0-9]"):
+        return []
+    hours, minutes = (_real(cell, _SPAN, group) for group in (1, 2))
+    return [("minutes", "decimal", f"coalesce({hours} * 60 + coalesce({minutes}, 0), {minutes})")]
+
+
 def _years(cell: str, sample: _Sample) -> Found:
     if sample.share(_YEARS) < _MOST or not sample.share(r"^[0-9]{4}( ?[-–—−/]| to )"):
         return []
@@ -203,4 +211,4 @@ def _bracketed(cell: str, sample: _Sample) -> Found:
 
 
 _RULES: tuple[Callable[[str, _Sample], Found], ...]
-_RULES = (_date, _clock, _duration, _years, _score, _height, _number, _bracketed)
+_RULES = (_date, _clock, _duration, _hours_and_minutes, _years, _score, _height, _number, _bracketed)
