@@ -190,6 +190,8 @@ def _operations_match(case: _Case) -> Iterator[Problem]:
         yield Problem("no extreme", "The question asks for an extreme, but the query ranks nothing.")
     if lacks("negation", "not neq except is boolean") and not YES_OR_NO & set(map(name_key, case.literals)):
         yield Problem("no negation", "The question holds a negation, but the query has none.")
+    if lacks("streak", "window", "consecutive streak"):
+        yield Problem("no streak", "The question asks about a run, but the query does not look at the rows' order.")
     if "both" in case.cues and case.has(exp.In, exp.Or) and not present & {"intersect", "having", "count", "sum"}:
         yield Problem("not both", "The question asks for both, but the query takes either.")
     if case.has(exp.Avg) and not case.cues & {"average", "percent"}:
@@ -241,6 +243,8 @@ def _result_is_the_kind_asked(case: _Case) -> Iterator[Problem]:
         yield Problem("no breakdown", "The question asks for a breakdown, but the result has one row.")
     if "extreme" in cues and not cues & {"top_n", "each"} and len(rows) > 2:
         yield Problem("many rows", "The question asks for the top one, but the result has many rows.")
+    if "percent" in cues and case.has(exp.Div) and all(row[-1] in (1, 100) for row in rows):
+        yield Problem("whole share", "The share is the whole, which a filter in the wrong place also gives.")
     if rows == [(0,)]:
         yield Problem("zero", "The result is zero, which a wrong filter also gives.")
 
