@@ -33,7 +33,8 @@ CLAIMS = ["The heaviest parcel weighs more than 20 kg", "There are 3 service lev
 QUERY = "SELECT courier, sum(fee) FROM parcels GROUP BY ALL"
 PARCELS = """
     SELECT 'P' || (1000000 + range) AS parcel, DATE '2024-01-01' + (hash(range, 1) % 730)::INT AS sent,
-        'Sender ' || translate((10000 + hash(range, 2) % ({rows} // 10))::VARCHAR, '0123456789', 'aeiobdklmr') AS sender,
+        'Sender ' || translate((10000 + hash(range, 2) % ({rows} // 10))::VARCHAR, '0123456789', 'aeiobdklmr')
+            AS sender,
         ['Lyon', 'Turin', 'Graz', 'Ghent', 'Porto'][1 + (hash(range, 3) % 5)::INT] AS city,
         if(range % 97 = 5, NULL, ['France', 'Italy', 'Austria', 'Belgium', 'Portugal'][1 + (hash(range, 3) % 5)::INT])
             AS country,
@@ -61,7 +62,7 @@ FEATURES = {
     ),
     "export": Feature(
         "c = t.Chat(db); c.sql('FROM parcels'); c.export(f'api-{turn}.xlsx')",
-        ["fill", "parcels.csv", "--no-model", "--output", "out.xlsx", "--force"],
+        ["sql", "parcels.csv", "FROM parcels", "--output", "out.xlsx", "--force"],
         [f"/sql FROM parcels\n/export chat-{turn}.xlsx" for turn in (0, 1)],
     ),
     "plot": Feature(
@@ -120,7 +121,7 @@ def through_chat(feature: Feature) -> list[float]:
     chat.delaybeforesend = None
     for line in feature.chat:
         chat.sendline(f"{line}\n/usage")
-        chat.expect(r"\d+ calls?")
+        chat.expect("whole chat")
         seconds.append(time.perf_counter() - started)
         started = time.perf_counter()
     chat.close(force=True)

@@ -85,9 +85,7 @@ def fit(cases: list[Case]) -> Features:
     weights = fit_logistic(rows, [query.is_right for query, _ in listed], [share for _, share in listed])
     # Where queries give one result, the one with a problem must never come first, however thin the evidence.
     return {
-        name: weight
-        if name.startswith(("bias", "likelihood", "agrees", "composed", "model and"))
-        else min(weight, LEAST_PENALTY)
+        name: weight if name.startswith(("bias", "likelihood", "agrees")) else min(weight, LEAST_PENALTY)
         for name, weight in zip(names, weights, strict=True)
     }
 

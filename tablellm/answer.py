@@ -60,9 +60,9 @@ class Answer:
         return self.rows[0][0] if len(self.rows) == 1 else [row[0] for row in self.rows]
 
     def to_pandas(self) -> "pandas.DataFrame":
-        import pandas
+        from tablellm.output.export import to_frame
 
-        return pandas.DataFrame.from_records(self.rows, columns=self.columns, coerce_float=True)
+        return to_frame(self.columns, self.rows)
 
     def plot(self, kind: str | None = None) -> "Chart":
         """A chart that suits the result's shape, unless `kind` is "bar", "line", "scatter" or "histogram"."""

@@ -1,7 +1,6 @@
 """`tablellm ask`."""
 
 import argparse
-import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -9,13 +8,12 @@ from pathlib import Path
 from rich.text import Text
 
 from tablellm.answer import Answer, Step
-from tablellm.cli.files import add_file_arguments, load_files
+from tablellm.cli.files import add_file_arguments, check_order, load_files
 from tablellm.cli.model_options import add_model_arguments, model_settings
 from tablellm.cli.render import console, plain, print_answer, print_json, print_usage, printable
+from tablellm.cli.saving import add_output_arguments, check_output
 from tablellm.database import Database
 from tablellm.errors import InputError
-from tablellm.output.export import WRITERS
-from tablellm.output.files import check_target
 from tablellm.pipeline import Pipeline
 from tablellm.sql.reading import read_aloud
 from tablellm.strategies.registry import Task
@@ -25,8 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE... QUESTION [options]\n       %(prog)s FILE... --questions F [options]"
     parser.add_argument("words", nargs="+", metavar="FILE... QUESTION", help="the files, then the question in quotes")
     parser.add_argument("--questions", metavar="F", type=Path, help="a file with one question a line; - for stdin")
-    parser.add_argument("--output", metavar="FILE", help=f"also save the whole result, as {', '.join(WRITERS)}")
-    parser.add_argument("--force", action="store_true", help="let --output replace a file")
+    add_output_arguments(parser)
     add_answer_arguments(parser)
 
 
@@ -40,10 +37,9 @@ def add_answer_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.output:
-        if args.questions:
-            args.parser.error("--output saves one result, so it does not go with --questions")
-        check_target(args.output, args.force, WRITERS)  # before any tokens are spent
+    if args.output and args.questions:
+        args.parser.error("--output saves one result, so it does not go with --questions")
+    check_output(args, args.words)
     pipeline = open_pipeline("ask", args)
     return answer_batch(pipeline, args) if args.questions else answer_one(pipeline, args)
 
@@ -55,8 +51,7 @@ def open_pipeline(task: Task, args: argparse.Namespace) -> Pipeline:
 
 def answer_one(pipeline: Pipeline, args: argparse.Namespace) -> int:
     *files, question = args.words
-    if not files or os.path.isfile(question):  # noqa: PTH113 (Path's raises on long text)
-        args.parser.error("give at least one file, then the question in quotes")
+    check_order(args, files, question, "question")
     db = load_files(files, args)
     if args.show_prompt:
         return _show_prompts(pipeline, db, [question], args)

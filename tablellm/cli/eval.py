@@ -13,6 +13,7 @@ from tablellm.cli.model_options import add_model_arguments, model_settings
 from tablellm.cli.render import console, plain, print_json
 from tablellm.errors import InputError
 from tablellm.eval.benchmarks import BENCHMARKS
+from tablellm.eval.comparison import check_page_target
 from tablellm.eval.store import REPORT
 from tablellm.eval.tasks import TASK_BENCHMARKS
 from tablellm.output.files import write_file
@@ -63,6 +64,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     _check_usage(args)
+    if args.html:
+        check_page_target(args.html)  # before any tokens are spent
     downloads = logging.getLogger("tablellm.eval.download")
     downloads.handlers, downloads.propagate = [logging.StreamHandler()], False
     downloads.setLevel(logging.INFO)

@@ -1,6 +1,7 @@
 """The flags shared by every command that reads files."""
 
 import argparse
+import os
 import re
 from dataclasses import fields
 from typing import Any
@@ -37,6 +38,14 @@ def read_arguments(args: argparse.Namespace) -> tuple[Limits, dict[str, Any]]:
     options = {option.name: getattr(args, option.name) for option in fields(ReadOptions)}
     options["types"] = dict(args.types or ())
     return Limits(seconds=args.timeout, memory=args.memory), options
+
+
+def check_order(args: argparse.Namespace, files: list[str], text: str, name: str) -> None:
+    """Catch the text given first, and the text given without quotes."""
+    is_swapped = os.path.exists(text) and not all(map(os.path.exists, files))  # noqa: PTH110 (Path's raises on long text)
+    is_unquoted = " " not in text and any(each.isalpha() and not os.path.exists(each) for each in files[1:])  # noqa: PTH110
+    if not files or is_swapped or is_unquoted or os.path.isfile(text):  # noqa: PTH113
+        args.parser.error(f"give at least one file, then the {name} in quotes")
 
 
 def load_files(paths: list[str], args: argparse.Namespace) -> Database:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tablellm.cli.files import add_file_arguments, load_files, read_arguments
+from tablellm.cli.files import add_file_arguments, check_order, load_files, read_arguments
 from tablellm.cli.render import console, plain, print_json, print_rows
 from tablellm.grounding.shortlist import search
 from tablellm.tasks.find import Found, as_folder, search_folder
@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.limit < 0 or not args.question.strip():
         args.parser.error("give a question, and a --limit that is not negative")
+    check_order(args, args.sources, args.question, "question")
     folder = as_folder(args.sources[0]) if len(args.sources) == 1 else None
     found = (
         _in_folder(folder, args) if folder else Found(search(load_files(args.sources, args).tables, args.question), [])

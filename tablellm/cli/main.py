@@ -29,6 +29,12 @@ def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(prog="tablellm", description="Answer questions about tables.")
     parser.epilog = "Exit codes: 0 answered, 1 error, 2 usage, 3 unsure or unanswerable."
+    parser.add_argument("--version", action="store_true", help="print the version")
+    if argv == ["--version"]:
+        from importlib.metadata import version
+
+        print(f"tablellm {version('tablellm')}")
+        return 0
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     parsers = {name: commands.add_parser(name, help=text, description=text) for name, text in COMMANDS.items()}
     if not argv or argv[0] not in COMMANDS:

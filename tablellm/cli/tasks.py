@@ -2,15 +2,14 @@
 
 import argparse
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from tablellm.cli.files import add_file_arguments, load_files
 from tablellm.cli.model_options import add_model_arguments, model_settings
 from tablellm.cli.render import console, plain, print_json, print_rows, print_usage
+from tablellm.cli.saving import add_output_arguments, check_output
 from tablellm.errors import InputError
-from tablellm.output.export import WRITERS
-from tablellm.output.files import check_target
 from tablellm.tasks.job import MAX_CALLS
 from tablellm.tasks.outcome import Outcome
 
@@ -18,8 +17,7 @@ from tablellm.tasks.outcome import Outcome
 def add_task_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="the table, which is never changed")
     parser.add_argument("--table", metavar="NAME", help="which one, if the file has several")
-    parser.add_argument("--output", metavar="FILE", help=f"save the result, as {', '.join(WRITERS)}")
-    parser.add_argument("--force", action="store_true", help="replace a file that is written to")
+    add_output_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
     parser.add_argument("--no-model", dest="use_model", action="store_false", help="do only what code can")
     parser.add_argument("--max-calls", type=int, default=MAX_CALLS, metavar="N", help="refuse a job that needs more")
@@ -29,10 +27,7 @@ def add_task_arguments(parser: argparse.ArgumentParser) -> None:
 
 def open_table(path: str, name: str | None, args: argparse.Namespace) -> Any:
     """Also checks where the result goes, before any tokens are spent."""
-    if args.output and (target := check_target(args.output, args.force, WRITERS)).exists():
-        with suppress(OSError):
-            if target.samefile(path):
-                raise InputError(f"{path} is an input, which is never changed. Give another --output.")
+    check_output(args, [path])
     db = load_files([path], args)
     if name is not None and name not in db.tables:
         raise InputError(f"{path} has no table {name!r}. It has: {', '.join(db.tables)}.")

@@ -10,6 +10,9 @@ from tablellm.eval.page import render_page
 from tablellm.eval.record import FORMAT, Record
 from tablellm.eval.report import Report
 from tablellm.eval.stats import difference_interval, mcnemar_p
+from tablellm.output.files import check_target, write_file
+
+_PAGE_MARK = b": tablellm evaluation</title>"
 
 
 @dataclass(frozen=True)
@@ -36,12 +39,16 @@ class Comparison:
         return {"format": FORMAT, "total": first.total, "runs": runs, "pairs": pairs, "notes": self.notes}
 
     def write_html(self, path: str | Path) -> None:
-        """Write one page that needs no other file and no network."""
-        page = render_page(self.to_dict(), self.runs)
-        try:
-            Path(path).expanduser().write_text(page, encoding="utf-8", errors="replace")
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        """Write one page that needs no other file and no network. It replaces an earlier page, but no other file."""
+        page = render_page(self.to_dict(), self.runs).encode(errors="replace")
+        write_file(check_page_target(path), page, overwrite=True)
+
+
+def check_page_target(path: str | Path) -> Path:
+    target = check_target(path, overwrite=True, suffixes=(".html", ".htm"))
+    if target.exists() and _PAGE_MARK not in target.read_bytes()[:2000]:
+        raise InputError(f"{target} exists, and is not a page that tablellm wrote. Give another name.")
+    return target
 
 
 def compare(*runs: Report | str | Path) -> Comparison:

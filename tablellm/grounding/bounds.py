@@ -6,7 +6,6 @@ from decimal import Decimal
 
 from tablellm.grounding.cues import LESS, MORE
 from tablellm.grounding.mentions import Field, Mention
-from tablellm.grounding.owners import is_a_table
 from tablellm.grounding.schema import Grounding
 from tablellm.grounding.words import OPERATION_STEMS, stems
 
@@ -27,7 +26,7 @@ _LONGEST_GAP = 45  # letters between a column's name and its number
 
 def with_bounds(grounding: Grounding, fields: list[Field]) -> list[Mention]:
     text, found = grounding.question.lower(), list(grounding.mentions)
-    mentions = [mention for mention in found if not is_a_table(mention, grounding.things)]
+    mentions = [mention for mention in found if not grounding.names_a_table(mention)]
     for index, number in enumerate(mentions):
         if number.kind != "number" or number.condition or number not in found:
             continue

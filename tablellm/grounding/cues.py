@@ -21,13 +21,14 @@ _PERIOD = "month|year|quarter|weekday|day of (the )?week"
 
 # In a masked question, VALUE is a cell, WHEN a period, N a number and NAME a column's name of several words.
 _CUES = {
-    "count": r"\bhow many\b|\b(head)?count\b|(^|\b(the|total|what|and) )number of\b|\bhow often\b|\b(amount|number) (of )?times\b|^what number\b",
+    "count": r"\bhow many\b|\b(head)?count\b|(^|\b(the|total|what|and) )number of\b"
+    r"|\bhow often\b|\b(amount|number) (of )?times\b|^what number\b",
     "amount": r"\bhow much\b",
     "total": r"\b(totals?|sum|combined|altogether|in all(?! [a-zN]))\b",
     "average": r"\b(average|mean|avg)\b",
     "median": r"\bmedian\b",
     "distinct": r"\b(different|distinct|unique)\b",
-    "percent": r"\b(percent(age)?|share|proportion|fraction|rate)\b|(?<!N)%",
+    "percent": r"\b(percent(age)?(?! points?\b)|share|proportion|fraction|rate(?! per\b))\b|(?<!N)%",
     "high": rf"(?<!at )\b({_HIGH})\b",
     "low": rf"(?<!at )\b({_LOW})\b",
     "extreme": rf"(?<!at )\b({SUPERLATIVE})\b",
@@ -61,11 +62,11 @@ _CUES = {
     "more_or_less": rf"\b({MORE}) or ({LESS})\b",
     "streak": r"\b(consecutive\w*|in a row|streak)\b",
     "listed": r"\b(listed|list|chart|table)\b",
-    "by": r"\b(by|per|each|every)\b",
     "having": r"\b(ha(s|ve|d)|with) an? ",
     "what_is": rf"^\W*what('s| is| was)( the| his| her| their| our) (({SUPERLATIVE}) (number|amount) of|most \w+s)\b",
     "years_apart": r"\b(how many years|how long)\b.*\b(after|before|between|later|earlier|apart)\b",
     "as_share": r"\bas an? (percent(age)?|share|proportion|fraction) of\b",
+    "everything": r"\ball (the )?(info|information|data|details)\b",
     "days": r"\b(how many|number of) days\b",
     "each": rf"\b(each|break(s|ing)? ?down|broken down|monthly( \w+)? totals|(by|per) ({_PERIOD}))\b",
     "monthly": r"\b(monthly( \w+)? (total|breakdown|sales|revenue|count)s?|(each|every|by|per|which|what) month)\b",

@@ -12,8 +12,8 @@ _RANGE_JOIN = re.compile(r" ?(?:-|–|to|through|until|till|(and))(?: the)?(?: e
 # "From March to April" is a span, unless the question is about the step from one to the other.
 _CHANGE = re.compile(rf"{CHANGE}|\b(differ|jump|improv)", re.IGNORECASE)
 _BOUND = re.compile(
-    r"(?i)\b(on or before|on or after|before|prior to|pre|earlier than|after|post|later than|since|until|up to|at least)"
-    r"[ -](?:the )?(?:year |(?:start|beginning) of )?$"
+    r"(?i)\b(on or before|on or after|before|prior to|pre|earlier than|after|post|later than"
+    r"|since|until|up to|at least)[ -](?:the )?(?:year |(?:start|beginning) of )?$"
 )
 _BOUND_AFTER = re.compile(
     r"(?i) (?:(onwards?|(?:or|and) (?:later|after))|(?:or|and) (?:earlier|before))\b(?! \d| than)"

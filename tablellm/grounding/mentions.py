@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Protocol
 
 from tablellm.grounding.words import stems
 from tablellm.tables.table import ColumnProfile, ColumnType, Table
@@ -101,6 +101,16 @@ class Field:
         return self.table.profile[self.part_of or self.name]
 
 
+class Span(Protocol):
+    """A stretch of the question's characters."""
+
+    @property
+    def start(self) -> int: ...
+
+    @property
+    def end(self) -> int: ...
+
+
 @dataclass(frozen=True)
 class Mention:
     kind: Literal["column", "value", "date", "number"]
@@ -113,7 +123,7 @@ class Mention:
     role: Role | None = None
     functions: tuple[str, ...] = ()  # the aggregates that the words before it ask for
 
-    def overlaps(self, other: "Mention") -> bool:
+    def overlaps(self, other: Span) -> bool:
         return self.start < other.end and other.start < self.end
 
     def preferring(self, tables: list[Table]) -> "Mention":

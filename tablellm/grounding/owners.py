@@ -7,7 +7,7 @@ from tablellm.grounding.columns import name_stems
 from tablellm.grounding.joins import Joins
 from tablellm.grounding.mentions import Field, Mention
 from tablellm.grounding.schema import Grounding
-from tablellm.grounding.tables import Thing, find_things, own_stems
+from tablellm.grounding.tables import find_things, own_stems
 from tablellm.grounding.words import GLUE_STEMS, shortens, split, stems
 from tablellm.tables.table import Table
 
@@ -22,13 +22,14 @@ _COUNTING = re.compile(r"\b(number of|many|most|fewest|least) (\w+ )?$")
 def with_owners(grounding: Grounding) -> Grounding:
     """The table that the question is about comes first, and each mention's own column first."""
     things = find_things(grounding.question, grounding.tables, grounding.mentions)
+    grounding = replace(grounding, things=things)
     mentions = _with_shared_words(grounding)
-    grounding = replace(grounding, things=things, mentions=mentions)
+    grounding = replace(grounding, mentions=mentions)
     if len(grounding.tables) == 1:
         return grounding
     owned = {m: found for m in _heads(grounding) if (found := _in_owner(grounding, m))}
     mentions = sorted([*(owned.pop(m, m) for m in mentions), *owned.values()], key=lambda m: m.start)
-    subject = _subject(grounding.question, things, mentions) or grounding.tables[0]
+    subject = _subject(replace(grounding, mentions=mentions))
     tables = [subject, *(table for table in grounding.tables if table is not subject)]
     return _nearest(replace(grounding, tables=tables, mentions=mentions))
 
@@ -112,17 +113,13 @@ def _in_owner(grounding: Grounding, mention: Mention) -> Mention | None:
     return None
 
 
-def _subject(question: str, things: list[Thing], mentions: list[Mention]) -> Table | None:
+def _subject(grounding: Grounding) -> Table:
     """That of whatever is named first."""
-    columns = [m for m in mentions if m.kind == "column" and not m.condition and not is_a_table(m, things)]
+    things, columns = grounding.things, grounding.named_columns
     if things and (not columns or things[0].start <= columns[0].start):
         return things[0].table
-    homes = [field.table for field in columns[0].fields] if columns else [None]
+    homes = [field.table for field in columns[0].fields] if columns else grounding.tables[:1]
     return next((thing.table for thing in things if thing.table in homes), homes[0])
-
-
-def is_a_table(mention: Mention, things: list[Thing]) -> bool:
-    return mention.kind == "column" and any(t.start <= mention.start and mention.end <= t.end for t in things)
 
 
 def _nearest(grounding: Grounding) -> Grounding:

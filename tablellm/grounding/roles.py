@@ -30,6 +30,7 @@ _BEFORE: dict[Role, str] = {
     "grouped": r"\b(each|every|per|(?<!ed )by)( of the| the( \w+'s)?| type of)? $",
 }
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _BEFORE.items()}
+_ENDS_WITH_BY = re.compile(r"\b(by|per|each)( \w+)? $")  # "billed by species", "by customer segment"
 _LACKING = re.compile(r"(\b(no|not|non|without|never)|n't)[ -](\w+ ){0,2}$")
 _DENIED = re.compile(r"(\b(not|outside|without)|n't) (\w+ ){0,4}\W?$")
 _NO = {"true": "false", "1": "0", "'Yes'": "'No'", "'yes'": "'no'", "'Y'": "'N'"}
@@ -87,6 +88,8 @@ def _with_role(grounding: Grounding, mention: Mention, mentions: list[Mention]) 
     before, text = grounding.question[: mention.start].lower(), grounding.text_of(mention).lower()
     field = mention.fields[0]
     role = next((role for role, pattern in _PATTERNS.items() if pattern.search(before)), None)
+    if not role and field.is_category and not field.is_number and _ENDS_WITH_BY.search(before):
+        role = "grouped" if re.match(r" ?($|[,.?])", grounding.question[mention.end :]) else None
     if mention.condition:
         if role == "grouped":
             return replace(mention, role=role, condition=None)
@@ -126,7 +129,9 @@ def _label_named(grounding: Grounding, mention: Mention) -> Field | None:
 
 def _only_names_a_filter(mention: Mention, role: Role | None, mentions: list[Mention]) -> bool:
     """As "city" does in "the city of Leeds", and "taller" in "taller than 1.80"."""
-    tests = (other for other in mentions if other.condition and set(other.fields[:1]) & set(mention.fields))
+    on_it = [other for other in mentions if other.condition and set(other.fields[:1]) & set(mention.fields)]
+    twins = [other for other in mentions if other.kind == "column" and other.fields[:1] == mention.fields[:1]]
+    tests = (test for test in on_it if not any(mention.start < twin.start < test.start for twin in twins))
     return any(
         max(test.start - mention.end, mention.start - test.end) < (40 if role is None else 20)
         for test in tests

@@ -64,6 +64,15 @@ class Grounding:
     def text_of(self, mention: Mention) -> str:
         return self.question[mention.start : mention.end]
 
+    def names_a_table(self, mention: Mention) -> bool:
+        """Its words fit a column, but mean a table's rows."""
+        return mention.kind == "column" and any(t.start <= mention.start and mention.end <= t.end for t in self.things)
+
+    @property
+    def named_columns(self) -> list[Mention]:
+        """The mentions of columns that are neither filters nor the names of tables."""
+        return [m for m in self.mentions if m.kind == "column" and not m.condition and not self.names_a_table(m)]
+
     @cached_property
     def hints(self) -> list[str]:
         hints = []
@@ -151,7 +160,7 @@ def _ground(tables: Mapping[str, Table], question: str, with_values: bool, is_se
     if not with_values:
         columns = [replace(mention, condition=None) for mention in columns]
     values = value_mentions(question, words, fields, columns, named) if with_values else []
-    values += spelling_mentions(question, columns, fields)
+    values += spelling_mentions(question, columns, fields, values)
     ranked = rank_tables(list(tables.values()), words, columns + values)
     if len(ranked) < len(tables):  # a side table that was left out must not claim the question's words
         kept = {name: table for name, table in tables.items() if table in ranked}

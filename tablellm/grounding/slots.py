@@ -2,20 +2,13 @@
 
 import re
 
-from tablellm.grounding.cues import LESS, MORE
 from tablellm.grounding.filters import all_of, by_column, one_column
 from tablellm.grounding.joins import Joins
 from tablellm.grounding.mentions import Field, Mention, Role
 from tablellm.grounding.schema import Grounding
+from tablellm.grounding.wording import wording
 from tablellm.tables.table import Table
 
-_COMPARISONS = {
-    (False, False): ("over", ">"),
-    (False, True): ("at least", ">="),
-    (True, False): ("below", "<"),
-    (True, True): ("at most", "<="),
-}
-_AGGREGATES = {"median": ("median", "MEDIAN"), "average": ("average", "AVG")}
 _FUNCTION_WORDS = {"AVG": "average", "SUM": "total", "MEDIAN": "median", "MAX": "maximum", "MIN": "minimum"}
 _PERIODS = {
     "weekday": ("weekday", "dayname({})"),
@@ -24,10 +17,7 @@ _PERIODS = {
     "quarterly": ("quarter", "quarter({})"),
     "yearly": ("year", "year({})"),
 }
-_ASCENDING = {"descending": "ascending", "ORDER": ""}
 _PAIRING = {"difference", "change", "choice", "both", "comparative", "percent"}
-_PLACES = re.compile(r"(^|_)(rank|ranking|place|position|pos|finish|seed)(_|$)")
-_ILLS = re.compile("delay|late|wait|loss|error|cost|death|time")  # the worst of these is the highest
 
 
 class Slots:
@@ -46,7 +36,11 @@ class Slots:
         self.values = {"table": grounding.table_aliases[self._table.name]}
         self.values["from"] = self._joins.sql
         self._add_filters()
-        self._add_wording(self._add_columns())
+        number = self._add_columns()
+        self.values |= wording(grounding, self.cues, number)
+        self.cues |= {"n"} & self.values.keys()
+        if self.cues & {"median", "average", "total"}:
+            self.cues.add("aggregate")
         self._add_figures()
         self._add_period()
 
@@ -225,30 +219,3 @@ class Slots:
         if mention.kind == "number":
             return mention.sql().replace("_", " ").replace(" = ", " ").lower()
         return "not " * (mention.role == "lacking") + self._grounding.text_of(mention)
-
-    def _add_wording(self, number: Field | None) -> None:
-        cues = self.cues
-        numbers = [
-            mention for mention in self._grounding.mentions if mention.kind == "number" and not mention.condition
-        ]
-        for slot, mention in zip(("n", "n2"), sorted(numbers, key=lambda mention: not mention.sure), strict=False):
-            self.values[slot] = mention.literals[0]
-        low = ("low" in cues and "high" not in cues) or ("less" in cues and "extreme" not in cues)
-        low |= "worst" in cues and not (number and _ILLS.search(number.alias))
-        self.values |= {"highest": "lowest", "most": "fewest"} if low else {"highest": "highest", "most": "most"}
-        self.values |= {"more": "less", "BEYOND": "<"} if low else {"more": "more", "BEYOND": ">"}
-        self.values["WITHIN"] = ">=" if low else "<="
-        low ^= bool(number and "measure" in cues and _PLACES.search(number.alias))  # the highest place is the first
-        low ^= {"drop", "which"} <= cues
-        self.values |= {"MAX": "MIN", "DESC": "ASC"} if low else {"MAX": "MAX", "DESC": "DESC"}
-        self.values |= {"descending": "descending", "ORDER": " DESC"} if "descending" in cues else _ASCENDING
-        if pair := re.search(rf"\b({MORE}) or ({LESS})\b", self._grounding.question.lower()):
-            self.values |= {"greater": pair[1], "lesser": pair[2]}
-        over, operator = _COMPARISONS["below" in cues, "inclusive" in cues]
-        self.values |= {"over": over, "GT": operator, "IS": operator if "threshold" in cues else "="}
-        if numbers:
-            cues.add("n")
-        word, function = next((pair for cue, pair in _AGGREGATES.items() if cue in cues), ("total", "SUM"))
-        self.values |= {"total": word, "SUM": function}
-        if cues & {*_AGGREGATES, "total"}:
-            cues.add("aggregate")

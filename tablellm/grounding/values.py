@@ -165,6 +165,8 @@ def _is_telling(match: _Match, words: list[Word], named: set[int]) -> bool:
             return bool({match.first - 1, match.last + 1} & named) and not is_bound and len(stems(match.value)) == 1
         if span[0].text in _PLACINGS and stems(match.value) == (_PLACINGS[span[0].text],):
             return True
+        if len(span) == 1 and len(stems(match.value)) > 2 and not capitalised and match.field.distinct > _FEW_NAMES:
+            return False  # "living" is not the song "Live With Me"
         is_phrase = sum(word.text.lower() not in GLUE for word in span) > 1
         return bool(own) or (match.verbatim and (capitalised or is_phrase))
     if match.field.table.derived_from or not own or all(word.text[0].isdigit() and len(word.text) < 4 for word in own):
@@ -190,6 +192,11 @@ def _is_a_plain_word(question: str, match: _Match, words: list[Word]) -> bool:
     return question[0].isupper() and match.field.distinct > _FEW_NAMES and before not in _BEFORE_A_NAME
 
 
+def _holds_names(field: Field) -> bool:
+    """There, "Guelph/Eramosa" is a name of its own, and no list."""
+    return field.is_unique and field.distinct > _FEW_NAMES
+
+
 def _lists(value: str, phrase: str) -> bool:
     """Whether the cell is a list, such as "Writer, Producer", with the phrase as one of its items."""
     items = [item.strip().lower() for item in re.split(r"[,;/|\n]", value)]
@@ -204,7 +211,7 @@ def _mention(question: str, words: list[Word], group: list[_Match], columns: lis
         return match.share == 1, match.verbatim, name_key(match.value) == name_key(phrase)
 
     best = max(map(quality, group))
-    among_others = {match.field for match in group if _lists(match.value, phrase) and not match.field.is_unique}
+    among_others = {match.field for match in group if _lists(match.value, phrase) and not _holds_names(match.field)}
     group = [
         m for m in group if quality(m) == best or (best[0] and m.field in among_others and _lists(m.value, phrase))
     ]

@@ -5,15 +5,18 @@ import datetime
 import io
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tablellm.engines.base import Result
 from tablellm.errors import InputError
 from tablellm.output.files import check_target, write_file
 from tablellm.output.text import is_number, printable, show_cell, unique
+
+if TYPE_CHECKING:
+    import pandas
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?[\d.,]*%?")
@@ -30,6 +33,14 @@ def export(result: Result, path: str | Path, overwrite: bool = False) -> Path:
     if result.truncated:
         raise InputError("This is only the start of the result. Ask again with max_rows=None to save it whole.")
     return write_file(target, WRITERS[target.suffix.lower()](result), overwrite)
+
+
+def to_frame(columns: list[str], rows: Sequence[Sequence[Any]]) -> "pandas.DataFrame":
+    try:
+        import pandas
+    except ImportError as error:
+        raise InputError("to_pandas needs pandas: pip install pandas") from error
+    return pandas.DataFrame.from_records(rows, columns=columns, coerce_float=True)
 
 
 def _csv(result: Result) -> bytes:

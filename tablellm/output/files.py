@@ -3,7 +3,8 @@
 import os
 import secrets
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from tablellm.errors import InputError
@@ -24,6 +25,13 @@ def check_target(path: str | Path, overwrite: bool, suffixes: Collection[str] = 
     if os.path.lexists(target) and not overwrite:
         raise FileExists(f"{target} already exists. To replace it, give --force (overwrite=True in Python).")
     return target
+
+
+def refuse_inputs(path: str | Path, inputs: Iterable[str]) -> None:
+    for each in inputs:
+        with suppress(OSError, ValueError):  # not yet there, or not a path
+            if os.path.samefile(os.path.expanduser(path), each):  # noqa: PTH111, PTH121
+                raise InputError(f"{each} is an input, which is never changed. Give another --output.")
 
 
 def write_file(path: str | Path, content: bytes, overwrite: bool) -> Path:

@@ -18,7 +18,7 @@ def unasked_filters(grounding: Grounding, tree: exp.Expr) -> list[exp.Expr]:
     named = {field.name.lower() for m in grounding.mentions if m.kind == "column" for field in m.fields}
 
     def is_asked(value: exp.Expr, column: str) -> bool:
-        key = name_key(str(value.this))
+        key = name_key(str(value.this).strip("%"))
         is_spelled = key in question and (len(key) > 2 or key.isdigit())
         return key in known or is_spelled or (column in named and key in YES_OR_NO)
 

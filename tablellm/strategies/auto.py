@@ -4,14 +4,11 @@ import re
 from dataclasses import replace
 
 from tablellm.answer import Answer
-from tablellm.grounding.compose import compose
-from tablellm.grounding.examples import make_examples
 from tablellm.grounding.schema import DETAILS
 from tablellm.models.base import Completion
 from tablellm.strategies.asked import trim
 from tablellm.strategies.auto_prompt import Correction, Prompt
 from tablellm.strategies.candidates import Candidate, Pool
-from tablellm.strategies.redraft import with_guesses
 from tablellm.strategies.run import Run
 from tablellm.strategies.stages.bind import ModelCalls
 from tablellm.strategies.stages.options import options
@@ -19,7 +16,7 @@ from tablellm.strategies.understanding import Understanding, understand
 from tablellm.tables.table import Table
 
 _DECLINED = re.compile(r"^\W*UNANSWERABLE\W*(.*)", re.DOTALL)
-SURE_SCORE = 0.5  # the least score at which a small model's query is answered
+SURE_SCORE = 0.3  # the least score at which a small model's query is answered
 
 
 def ask(run: Run) -> Answer:
@@ -41,6 +38,8 @@ def ask(run: Run) -> Answer:
         best = next(iter(pool.ranked()), best)
     if best is None or best.attempt is None:
         return run.answer(None)
+    if run.model.abilities.small and (lacks := _lacks(best)):
+        return Answer(run.question, "unanswerable", notes=[*lacks, *run.choice])
     notes, unknown = pool.calls.report(best.attempt) if pool.calls else ([], [])
     doubts, score = [*_doubts(run, best), *unknown, *understood.doubts], pool.score(best)
     if run.model.abilities.small and score < SURE_SCORE and not doubts and best.result_key:
@@ -91,15 +90,13 @@ def _add_offers(pool: Pool, prompt: Prompt) -> None:
         if candidate.attempt and (sql := trim(prompt.grounding, candidate.attempt.sql)):
             pool.add(sql, "trimmed")
     for index, sql in enumerate(prompt.drafts):
-        pool.add(sql, "shape" if index else "first shape")
-    if not prompt.drafts:
-        return
-    if sql := compose(prompt.grounding):
-        pool.add(sql, "composed")
-    first = pool.candidates[0]
-    if first.attempt and first.logprob is not None and (guessed := with_guesses(prompt.grounding, first.attempt.sql)):
-        for example in make_examples(prompt.bank, guessed, 1):
-            pool.add(example.sql, "redraft")
+        pool.add(sql, "draft" if index else "first draft")
+
+
+def _lacks(candidate: Candidate) -> list[str]:
+    """A small model never declines. Code does so for it where the lack is certain."""
+    found_nothing = candidate.result_key is None or any(problem.kind == "zero" for problem in candidate.problems)
+    return [problem.text for problem in candidate.problems if problem.kind == "period absent" and found_nothing]
 
 
 def _rivals(pool: Pool, best: Candidate) -> list[str]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tablellm.errors import ContextOverflow
+from tablellm.grounding.compose import compose
 from tablellm.grounding.examples import Example, make_examples
 from tablellm.grounding.grammar import select_grammar
 from tablellm.grounding.roles import with_roles
-from tablellm.grounding.schema import LEAST_DETAIL
+from tablellm.grounding.schema import LEAST_DETAIL, Grounding
 from tablellm.grounding.stand_ins import with_stand_ins
 from tablellm.models.base import Message
 from tablellm.strategies.follow_ups.previous import Previous
@@ -25,6 +26,14 @@ _SMALL_SCHEMA_TOKENS = 650
 class Correction:
     reply: str
     problem: str
+
+
+def _drafts(bank: list[dict[str, Any]], grounding: Grounding) -> list[str]:
+    """The closest shape is the better guess on one table, and the composed query across several."""
+    drafts = [example.sql for example in reversed(make_examples(bank, grounding, 2))]
+    if composed := compose(grounding):
+        drafts.insert(0 if len(grounding.tables) > 1 else 1, composed)
+    return drafts
 
 
 class Prompt:
@@ -44,24 +53,19 @@ class Prompt:
             # A file's name can cost ten tokens in every example and reply. Repair puts it back.
             grounding = replace(grounding, table_aliases={only.name: "t"})
         self.grounding = grounding
-        count = options(run, "auto")["examples"]
-        bank = run.templates.examples("auto")["shapes"] if count else []
-        self._examples = (
-            make_examples([shape for shape in bank if shape.get("shown", True)], with_stand_ins(grounding), count)
-            if count
-            else []
-        )
+        chosen = options(run, "auto")
+        bank = run.templates.examples("auto")["shapes"] if chosen["examples"] or chosen["drafts"] else []
+        shown = [shape for shape in bank if shape.get("shown", True)]
+        self._examples = make_examples(shown, with_stand_ins(grounding), chosen["examples"]) if bank else []
         own = self._own_examples(understood)
-        # The same shapes on the question's own values. They know nothing of what the user taught or asked before.
-        drafts = options(run, "auto")["drafts"] if self._small and count and not own else 0
-        self.drafts = [example.sql for example in make_examples(bank, grounding, drafts)[::-1]] if drafts else []
-        self.bank = bank if drafts else []
-        self.offers_calls = options(run, "auto")["calls"] and not run.settings.schema_only
+        # Code's queries know nothing of what the user taught or asked before.
+        self.drafts = _drafts(bank, grounding)[: chosen["drafts"]] if self._small and bank and not own else []
+        self.offers_calls = chosen["calls"] and not run.settings.schema_only
         self._examples = [*self._examples[len(own) :], *own]  # last, where a small model looks hardest
         self._earlier = [] if self._small else list(run.earlier)
         self.detail = self._fit()
         self.sampling: dict[str, Any] = {"max_tokens": 120 if self._small else 600}
-        if options(run, "auto")["grammar"] and run.model.abilities.grammar:
+        if chosen["grammar"] and run.model.abilities.grammar:
             self.sampling["grammar"] = select_grammar(grounding, self.detail)
 
     def messages(self, corrections: Sequence[Correction] = ()) -> tuple[Message, ...]:

@@ -4,11 +4,10 @@ import json
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from tablellm.grounding.outputs import find_outputs
 from tablellm.grounding.schema import Grounding
 from tablellm.grounding.words import Word
 from tablellm.sql.extract import extract_sql
@@ -22,9 +21,8 @@ from tablellm.strategies.stages.vote import same_values
 WEIGHTS_FILE = Path(__file__).with_name("ranking.json")  # written by eval/fit_ranking.py
 _FAINTEST = -8.0  # below this, one log-probability says no more than another
 
-# The model's first reply; another of its replies; a reply less what was not asked for; the closest query shapes.
-Origin = Literal["first reply", "reply", "trimmed", "first shape", "shape", "composed", "redraft"]
-_BY_CODE = {"first shape", "shape", "composed", "redraft"}
+# The model's first reply; another of its replies; a reply less what was not asked for; code's own queries, best first.
+Origin = Literal["first reply", "reply", "trimmed", "first draft", "draft"]
 
 
 @dataclass
@@ -99,29 +97,17 @@ class Pool:
         """For the default model, about the log-odds that it is right."""
         return weigh(self.features(candidate))
 
-    @cached_property
-    def _asked_width(self) -> int:
-        outputs = find_outputs(self.grounding)
-        is_grouped = "each" in self.grounding.cues and all(output.functions or not output.field for output in outputs)
-        return max(sum(len(output.functions) or 1 for output in outputs), 1) + is_grouped
-
     def features(self, candidate: Candidate) -> dict[str, float]:
         key = candidate.result_key
         agreeing = [each for each in self.candidates if each is candidate or (key and each.result_key == key)]
         rivals = [each for each in self.candidates if each.result_key and each.result_key != key]
         origins = {origin for each in agreeing for origin in each.origins}
-        width = len(candidate.attempt.result.columns) if candidate.attempt and candidate.attempt.result else 0
         things = sum(names_a_thing(word, self.grounding.question) for word in candidate.loose)
         return {
             "bias": 1.0,
             "likelihood": _mass(agreeing),
             "rivals' likelihood": math.exp(_mass(rivals)),
-            **{f"agrees with {origin}": 1.0 for origin in sorted(origins - {"reply", "shape"})},
-            "composed across tables": float("composed" in origins and len(self.grounding.tables) > 1),
-            "code's own, with loose words": float(bool(candidate.loose) and origins <= _BY_CODE),
-            "model and code agree": float(bool(origins & _BY_CODE and origins & {"first reply", "trimmed"})),
-            "more columns than asked": float(width > self._asked_width),
-            "fewer columns than asked": float(width < self._asked_width),
+            **{f"agrees with {origin}": 1.0 for origin in sorted(origins - {"reply", "draft"})},
             "no values": float(key is None),
             "loose things": min(things, 3),
             "other loose words": min(len(candidate.loose) - things, 3),

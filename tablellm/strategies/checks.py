@@ -101,7 +101,9 @@ def _values_are_used(case: _Case) -> Iterator[Problem]:
     for mention, text in case.mentions("value"):
         wanted = [name_key(literal) for literal in (*mention.literals, text)]
         if not any(key in each or each in key for key in keys for each in wanted if len(key) > 2 or key == each):
-            yield Problem("value unused", f'The question says "{text}", which the query does not use.', mention.sure)
+            # "Not cancelled" may be written as the other statuses.
+            is_firm = mention.sure and not (mention.is_negated and mention.fields[0] in case.fields)
+            yield Problem("value unused", f'The question says "{text}", which the query does not use.', is_firm)
 
 
 def _dates_are_used(case: _Case) -> Iterator[Problem]:
@@ -112,7 +114,9 @@ def _dates_are_used(case: _Case) -> Iterator[Problem]:
         # There are many right ways to write a period, but each names its year, or else uses a date column.
         years = re.findall(r"\d{4}", text)[:1]
         is_absent = any(year not in written for year in years) or not (years or set(mention.fields) & set(case.fields))
-        yield Problem("date unused", f'The query may not cover "{text}".', is_absent and mention.sure)
+        is_named = any(len(name) > 2 and name.lower() in text.lower() for name in [*case.literals, *case.name_stems])
+        is_firm = is_absent and mention.sure and (bool(years) or not is_named)  # a sheet may be called Feb
+        yield Problem("date unused", f'The query may not cover "{text}".', is_firm)
 
 
 def _numbers_are_used(case: _Case) -> Iterator[Problem]:
@@ -282,7 +286,7 @@ def _period_exists(case: _Case) -> Iterator[Problem]:
         if years and field.values and mention.is_closed_period:
             profile = field.profile
             if max(years) < int(str(profile.minimum)[:4]) or min(years) > int(str(profile.maximum)[:4]):
-                yield Problem("period absent", f'The data has nothing for "{text}".')
+                yield Problem("period absent", f'The data has nothing for "{text}" in {field.name}.')
 
 
 _CHECKS = (

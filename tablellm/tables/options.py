@@ -32,6 +32,7 @@ class ReadOptions:
         counts = (self.skip_rows or 0, self.header_rows or 0)
         checks = {
             f"format is one of {', '.join(FORMATS)}": self.format in (None, *FORMATS),
+            "sheet is a name, not a number": self.sheet is None or isinstance(self.sheet, str),
             "separator is one character": self.separator is None or len(self.separator.strip('\r\n"')) == 1,
             "skip_rows and header_rows are counts": all(isinstance(count, int) and count >= 0 for count in counts),
             'decimal is "." or ","': self.decimal in (None, ".", ","),

@@ -76,7 +76,7 @@ def _engine(source: Any, current: Engine | None, limits: Limits) -> "RemoteEngin
 
         return PostgresEngine(source.strip(), limits)
     except ImportError:
-        raise InputError(f'This source needs an extra: pip install ".[{extra}]".') from None
+        raise InputError(f'This source needs an extra. In a clone of tablellm: pip install ".[{extra}]".') from None
 
 
 def _tables(engine: "RemoteEngine", relations: dict[str, Relation]) -> list[Table]:

@@ -55,9 +55,7 @@ class Annotation(Outcome):
             facts = [suggested, label, "one a row" if name == self.key else None, *related[:3]]
             if text := "; ".join(dict.fromkeys(filter(None, facts))):
                 columns[name] = text
-        return write_glossary(
-            path, columns, "Drafted by `tablellm annotate`, in part by a model. Correct it.", overwrite
-        )
+        return write_glossary(path, columns, "Drafted by `tablellm annotate`, which guesses. Correct it.", overwrite)
 
 
 def annotate(table: Any, labels: Sequence[str] = DEFAULT_LABELS, **settings: Any) -> Annotation:

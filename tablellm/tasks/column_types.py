@@ -16,6 +16,11 @@ _NAMED_BY_MEANING = (
 )
 _NUMBERS = ("identifier", "count", "measurement", "rank")
 DEFAULT_LABELS = (*(each.names[0] for each in VALUE_TYPES), *_NAMED_BY_MEANING.split(", "), *_NUMBERS)
+_BY_LAST_WORD = {
+    "identifier": "id key sku",
+    "count": "qty quantity units count",
+    "amount of money": "price cost revenue fee salary",
+}
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|[/_]")
 _UNNAMED = re.compile(r"(?:column|col|field|unnamed)[ _:]*\d+", re.I)
 _TESTED_VALUES, _SHOWN_VALUES = 50, 3
@@ -78,6 +83,8 @@ def _read_column(cells: Cells, column: int, labels: list[str]) -> _Clue:
         is_plain = not (each.is_hint or by_header or (rank and each.names[0] == "country"))  # "CA" is also a state
         if is_plain or any(_content(name) <= _content(header) for name in each.names):
             return _Clue(named, next((label for label in by_header if label in named), named[0]), True)
+    last_word = header.rpartition(" ")[2]
+    by_header = by_header or [label for label in labels if last_word in _BY_LAST_WORD.get(label, "").split()]
     if by_header:
         return _Clue(by_header, by_header[0], True)
     # A small model does better when it is not offered what the values' form rules out.
@@ -88,7 +95,8 @@ def _read_column(cells: Cells, column: int, labels: list[str]) -> _Clue:
         money = [label for label in labels if label == "amount of money"]
         rest = [label for label in labels if label in _NUMBERS] + money if set(_NUMBERS) <= set(labels) else rest
     likely = hinted if hinted and not header else [*hinted, *rest]
-    return _Clue(likely or labels, hinted[0] if hinted else None, len(likely) == len(hinted) == 1)
+    is_likely = not header or len(likely) == 1 or hinted[:1] == ["year"]  # under its own name, 1001 is no postcode
+    return _Clue(likely or labels, hinted[0] if hinted and is_likely else None, len(likely) == len(hinted) == 1)
 
 
 def _spoken(label: str) -> str:

@@ -21,9 +21,9 @@ class Outcome:
     usage: Usage = field(repr=False)
 
     def to_pandas(self) -> "pandas.DataFrame":
-        import pandas
+        from tablellm.output.export import to_frame
 
-        return pandas.DataFrame.from_records(self.rows, columns=self.columns, coerce_float=True)
+        return to_frame(self.columns, self.rows)
 
     def export(self, path: str | Path, overwrite: bool = False) -> Path:
         """Save the table as .csv, .xlsx, .parquet or .md."""

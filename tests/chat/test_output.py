@@ -74,12 +74,16 @@ def test_ask_output_is_whole_and_replaces_nothing_unasked(sales, serve, capsys):
         "--max-rows",
         "2",
     ]
-    assert main([*command, "--output", "sales.csv"]) == 1
+    out = sales.with_name("out.csv")
+    out.write_text("kept")
+    assert main([*command, "--output", "out.csv"]) == 1
     assert main([*command, "--output", "out.txt"]) == 1
-    assert "already exists" in capsys.readouterr().err
+    assert main([*command, "--output", "sales.csv", "--force"]) == 1
+    assert "already exists" in (messages := capsys.readouterr().err)
+    assert "is an input" in messages
     assert not server.bodies
-    assert main([*command, "--output", "sales.csv", "--force"]) == 0
-    assert sales.read_text().split() == ["product", "Desk", "Lamp", "Desk", "Pen", "Lamp", "Pen", "Desk"]
+    assert main([*command, "--output", "out.csv", "--force"]) == 0
+    assert out.read_text().split() == ["product", "Desk", "Lamp", "Desk", "Pen", "Lamp", "Pen", "Desk"]
 
 
 @pytest.mark.parametrize(

@@ -114,3 +114,18 @@ def test_the_default_model_answers_the_readme_question_and_sends_nothing(example
 def test_a_compound_cell_is_shown_by_its_parts_name(ask, examples):
     _, out, _ = ask("SELECT round FROM season ORDER BY standing LIMIT 1", "Which round?", file=examples / "season.csv")
     assert "ORDER BY standing_number" in out
+
+
+@pytest.mark.parametrize(
+    "words", [["ask", "FILE", "How", "many", "orders"], ["sql", "SELECT 1", "FILE"], ["find", "desk", "FILE"]]
+)
+def test_a_slip_in_the_arguments_is_named(words, examples, capsys):
+    with pytest.raises(SystemExit):
+        main([str(examples / "sales.csv") if word == "FILE" else word for word in words])
+    assert "in quotes" in capsys.readouterr().err
+
+
+def test_sql_saves_every_row(examples, tmp_path):
+    out = tmp_path / "out.csv"
+    assert main(["sql", str(examples / "sales.csv"), "FROM sales", "--max-rows", "5", "--output", str(out)]) == 0
+    assert len(out.read_text().splitlines()) == 121

@@ -63,3 +63,14 @@ def test_a_browser_opens_prompts_sql_and_results(page, tmp_path):
     assert re.search("<pre[^>]*>SELECT [^<]*'item4'</pre>", dom)
     assert re.search("<td[^>]*>104</td>", dom)
     assert "<img" not in dom
+
+
+def test_a_page_replaces_only_a_page(page, run):
+    comparison = compare(run())
+    comparison.write_html(page)
+    own = page.with_name("mine.html")
+    own.write_text("<p>mine</p>")
+    for target in (own, page.with_name("data.csv")):
+        with pytest.raises(InputError):
+            comparison.write_html(target)
+    assert own.read_text() == "<p>mine</p>"

@@ -32,16 +32,20 @@ def allows(db):
     return allows
 
 
-def every_example(db):
+def every_example(db, bank=BANK):
     """No one question fills every slot, so each shape takes the first that fills its own."""
     questions = [
         "Was quantity between the 3 and the 5, by revenue, for North?",
         QUESTION,
         "Show the lowest and highest quantity and the unit price of each product, for North or South",
+        "Is revenue by month higher or lower for North than South?",
+        "Which month had quantity over the 3?",
     ]
     groundings = [with_roles(ground(db.tables, question, with_values=True)) for question in questions]
-    shapes = [shape | {"cues": [], "unless": []} for shape in BANK]
-    return [next(example for each in groundings for example in make_examples([shape], each, 1)) for shape in shapes]
+    shapes = [shape | {"cues": [], "unless": []} for shape in bank]
+    filled = [[example for each in groundings for example in make_examples([shape], each, 1)] for shape in shapes]
+    assert [shape["sql"] for shape, examples in zip(shapes, filled, strict=True) if not examples] == []
+    return [examples[0] for examples in filled]
 
 
 def test_every_shape_runs(db):
@@ -50,7 +54,8 @@ def test_every_shape_runs(db):
 
 
 def test_the_grammar_allows_every_shape(db, allows):
-    assert [example.sql for example in every_example(db) if not allows(example.sql)] == []
+    shown = [shape for shape in BANK if shape.get("shown", True)]
+    assert [example.sql for example in every_example(db, shown) if not allows(example.sql)] == []
 
 
 @pytest.mark.parametrize(

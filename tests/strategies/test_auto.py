@@ -167,3 +167,27 @@ def test_the_baselines_take_the_reply_as_it_is(db):
     assert tablellm.ask(db, QUESTION, model=ScriptedModel(RIGHT), strategy="plain-sql").value is None
     text = tablellm.ask(db, "Which cities?", model=ScriptedModel("Oslo | Lima"), strategy="plain-text")
     assert (text.value, text.status) == (["Oslo", "Lima"], "unsure")
+
+
+def test_code_composes_a_join_that_a_small_model_misses(load_text):
+    db = load_text(
+        buyer="buyer_id,name\n1,Ada\n2,Bo\n3,Cy\n", purchase="purchase_id,buyer_id,item\n7,1,pen\n8,1,ink\n9,2,pad\n"
+    )
+    model = ScriptedModel(Completion("SELECT name FROM buyer", logprob=-4.0), small=True)
+    assert tablellm.ask(db, "List the names of buyers who have no purchases.", model=model).value == "Cy"
+
+
+def test_code_declines_for_a_small_model_when_the_period_is_absent(examples):
+    model = ScriptedModel("SELECT SUM(revenue) FROM t WHERE year(date) = 1999", small=True)
+    answer = tablellm.ask(examples / "sales.csv", "What was the total revenue in 1999?", model=model)
+    assert (answer.status, answer.notes) == ("unanswerable", ['The data has nothing for "1999" in date.'])
+
+
+def test_a_negation_may_be_written_as_the_other_values(db):
+    model = ScriptedModel("SELECT COUNT(*) FROM shop WHERE product IN ('Tea')")
+    assert tablellm.ask(db, "How many rows are not coffee?", model=model).status == "answered"
+
+
+def test_a_misspelt_switch_is_refused(db):
+    with pytest.raises(tablellm.TableLLMError, match="no setting 'gramar'"):
+        tablellm.ask(db, QUESTION, model=ScriptedModel(RIGHT), stages={"auto": {"gramar": False}})

@@ -144,3 +144,15 @@ def test_what_a_csv_writer_wrote_comes_back(load, names, separator, quoting):
     stream = io.StringIO()
     csv.writer(stream, delimiter=separator, quoting=quoting).writerows([("id", "name", "size"), *rows])
     assert load(io.StringIO(stream.getvalue())).rows == rows
+
+
+def test_a_statements_closing_line_is_set_apart(read):
+    lines = [
+        "Date,Item,Out,In",
+        "2025-03-01,Pay,,900",
+        "2025-03-02,Rent,700,",
+        "2025-03-04,Tea,5.5,",
+        "2025-03-09,Bus,3,",
+    ]
+    loaded = read("\n".join([*lines, ",Closing balance,708.5,900"]))
+    assert loaded.values(1) == ["Pay", "Rent", "Tea", "Bus"]

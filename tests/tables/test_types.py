@@ -20,7 +20,7 @@ def column(cells, name="x"):
         (["1.234,5", "2,25"], "decimal", ["1234.5", "2.25"]),
         (["1\u202f234,5", "7"], "decimal", ["1234.5", "7"]),
         (["1'234.50", "12,34,567"], "decimal", ["1234.5", "1234567"]),
-        (["$1,200.10", "($3.05)", "-$2", "$ -"], "decimal", ["1200.1", "-3.05", "-2", None]),
+        (["$1,200.10", "($3.05)", "-$2", "$ -"], "decimal", ["1200.1", "-3.05", "-2", "0"]),
         (["12,50 €", "3,00-"], "decimal", ["12.5", "-3"]),
         (["+13%", "−4%"], "integer", [13, -4]),
         (["5 m2", "17 m2"], "integer", [5, 17]),
@@ -187,3 +187,12 @@ def test_no_cell_is_lost_without_a_note_and_no_part_fails(load, cells):
     assert not lost or "read as missing" in first.notes[0]
     for part in first.parts:
         assert len(loaded.db.sql(f"SELECT {part.expression} FROM data").rows) == len(cells)
+
+
+def test_cells_that_an_export_protects_are_unwrapped(load):
+    assert load(column(['="00410"', '="10001"'])).values(0) == ["00410", "10001"]
+
+
+def test_hours_and_minutes_add_up_as_minutes(load):
+    loaded = load(column(["1h 40m", "2h", "55m"], "runs"))
+    assert loaded.db.sql(f"SELECT sum(runs) FROM {loaded.table.sql_name}").rows == [(275,)]

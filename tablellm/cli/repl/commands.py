@@ -78,6 +78,8 @@ def _plot(state: State, text: str) -> None:
 
     first, _, rest = text.partition(" ")
     kind, path = (first.lower(), rest.strip()) if first.lower() in KINDS else (None, text)
+    if first.lower() in ("pie", "donut", "area", "heatmap", "map"):
+        raise InputError(f"There is no {first.lower()} chart. The kinds are {', '.join(KINDS)}.")
     if path and not Path(_unquoted(path)).suffix:
         _message(state, f"plot {text}")
         return
@@ -201,7 +203,7 @@ def _define(state: State, text: str) -> None:
 
 def _resume(state: State, text: str) -> None:
     if state.chat.turns and state.read_line("Leave this chat for the saved one? [y/N] ", "").lower()[:1] != "y":
-        raise InputError("This chat goes on. /save keeps it, and /new forgets it.")
+        raise InputError("Nothing was resumed, so this chat goes on. /save keeps it, and /new forgets it.")
     state.resume(_unquoted(text))
     screens.tables(state.db.tables.values())
     screens.recap(state)

@@ -68,8 +68,10 @@ def find_checkpoint(name: str) -> Checkpoint:
 
 def _download(name: str) -> Path:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    files = snapshot_download(name, allow_patterns=_WANTED_FILES, ignore_patterns="*/*", dry_run=True)
+    with disable_progress_bars():
+        files = snapshot_download(name, allow_patterns=_WANTED_FILES, ignore_patterns="*/*", dry_run=True)
     if not any(file.filename.endswith(".safetensors") for file in files):
         raise FileNotFoundError("it has no safetensors weights")
     size = sum(file.file_size or 0 for file in files if file.will_download)

@@ -79,7 +79,8 @@ class ModelCalls:
                 known |= {value: answer for value, (answer, *_) in answers.items()}
         if missing := [value for value in values if value not in known]:
             raise QueryError(
-                f'The model gave no usable answer to "{call.question}" for {len(missing)} of {len(values)} values.'
+                f'The model gave no usable answer to "{call.question}" for {len(missing)} of {len(values)} values. '
+                "Its replies are cached; --no-cache asks afresh."
             )
         mapped = {value: known[value] for value in values}
         shown = ", ".join(f"{value[:ECHO_LETTERS]} => {answer}" for value, answer in list(mapped.items())[:5])

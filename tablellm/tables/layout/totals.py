@@ -154,8 +154,9 @@ def _unlabelled(blocks: list[Block]) -> list[Block]:
     if len(blocks) < 3:
         return []
     sums, last = _Sums(blocks, set()), len(blocks) - 1
-    is_nameless = not any(map(is_word, blocks[last].cells)) and not blocks[last].cells[0] and blocks[0].cells[0]
-    if _adds_up(blocks[last], sums, 0, last, 2 if is_nameless else _PROOF_DIGITS):
+    lacks_its_key = not blocks[last].cells[0] and blocks[0].cells[0]  # as a statement's closing line has no date
+    is_nameless = lacks_its_key and not any(map(is_word, blocks[last].cells))
+    if _adds_up(blocks[last], sums, 0, last, 2 if is_nameless else 3 if lacks_its_key else _PROOF_DIGITS):
         return [blocks[last]]
     found: dict[int, Block] = {}
     index = 0

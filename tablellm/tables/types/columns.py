@@ -10,8 +10,10 @@ from tablellm.tables.options import ReadOptions
 from tablellm.tables.types.dates import read_dates
 from tablellm.tables.types.missing import is_marker
 from tablellm.tables.types.numbers import read_numbers
-from tablellm.tables.types.reading import Habits, Reading, shown
+from tablellm.tables.types.reading import Habits, Reading, shown, text_list
 from tablellm.tables.types.text import read_text
+
+_ACCOUNTING_ZERO = re.compile(r"[$€£] *[-–—]")  # how spreadsheets show 0 in their accounting format
 
 
 @dataclass
@@ -57,6 +59,11 @@ def _choose(sample: Sample, habits: Habits, options: ReadOptions) -> Reading:
     values = [text for text in sample.counts if text not in missing]
     reading = _typed(sample, values, habits, wanted) if values and not sample.refuted else None
     if reading:
+        zeros = [text for text in missing if _ACCOUNTING_ZERO.fullmatch(text) and text not in options.missing]
+        if zeros and reading.type in ("integer", "decimal"):
+            missing = [text for text in missing if text not in zeros]
+            value = f"CASE WHEN {sample.cell} IN ({text_list(zeros)}) THEN 0 ELSE {reading.value} END"
+            reading = replace(reading, value=value, notes=(*reading.notes, f"{shown(zeros)} read as 0"))
         reading = replace(reading, missing=tuple(missing), doubt=reading.doubt or _sentinel_doubt(sample, values))
     elif wanted and values:
         odd = sample.refuted or [text for text in values if not _typed(sample, [text], habits, wanted)] or values

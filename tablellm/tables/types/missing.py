@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 # Among numbers or dates, none of these can be a value.
 _MARKER = re.compile(
-    r"""[-–—−‒_.…:?*/\\†‡]+ | [$€£]\ ?[-–—] | :\ [a-z]{1,3}
+    r"""[-–—−‒_.…:?*/\\†‡]+ | [$€£]\ *[-–—] | :\ [a-z]{1,3}
     | n\.?\ ?/?\ ?[ad]\.? | n/?[rs] | k\.\ ?a\. | s/[dio] | \\n | <na> | nan | nat | null | nil | none | x
     | \#(n/a|nv|div/0!|value!|ref!|name\?|num!|null!|error!?|\#+)
     | \((null|blank|[a-z]{1,2}|n/a|-+)\) | \[[a-z]{1,2}\]

@@ -14,6 +14,7 @@ from tablellm.tables.types.parts import find_parts, mixed_units
 from tablellm.tables.types.reading import Reading, shown, substitute, text_list
 
 _INDENT = r"^\.+ ?([A-Z][a-z])"
+_KEPT_AS_TEXT = r'^="([^"]*)"$'  # exports write ="00410" so that a spreadsheet keeps the zeros
 _MOST_CATEGORIES = 200
 
 
@@ -23,6 +24,9 @@ def read_text(name: str, cell: str, counts: Counter[str], also_missing: Collecti
     if sum(re.match(_INDENT, text) is not None for text in counts) > max(2, len(counts) / 2):
         value = substitute(cell, _INDENT, r"\1")
         notes.append("leading dots taken off")
+    elif any(re.match(_KEPT_AS_TEXT, text) for text in counts):
+        value = substitute(cell, _KEPT_AS_TEXT, r"\1")
+        notes.append('the ="..." around cells taken off')
     elif spellings := _stray_spellings(counts):
         cases = " ".join(f"WHEN {quote_text(odd)} THEN {quote_text(usual)}" for odd, usual in spellings.items())
         value = f"CASE {cell} {cases} ELSE {cell} END"

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass, replace
 
 from tablellm.grounding.cues import COMPARATIVE, SUPERLATIVE
-from tablellm.grounding.mentions import Field, Mention
-from tablellm.grounding.owners import is_a_table, label_of
+from tablellm.grounding.mentions import Field, Mention, Span
+from tablellm.grounding.owners import label_of
 from tablellm.grounding.roles import functions_in
 from tablellm.grounding.schema import Grounding
 
-_COUNT = re.compile(r"\b(how many|number of|count( the number)?( of)?|the number\b|how often)(?= ?)")
+_COUNT = re.compile(r"\b(how many|number of|count( the number)?( of)?|the number\b|how often)")
 _NOT_SHOWN = re.compile(
     rf"\b({SUPERLATIVE}|{COMPARATIVE}|by|order of|than|same|(in|de)creasing)( the| their| this)?( \w+)? $"
 )
@@ -41,16 +41,17 @@ def find_outputs(grounding: Grounding) -> list[Output]:
         opening = max(start for start in starts if start <= item.start)
         earlier = [each for each in found if each.start >= opening]
         gap = question[earlier[-1].end if earlier else opening : item.start]
-        if earlier:
-            is_listed = _AND.search(gap) and (not _CLAUSE.search(gap) or re.search(r"\b(the|their|its)\b", gap[-20:]))
-            is_listed = is_listed or not gap.strip() or (not item.field and re.search(r"\band (\w+ )?$", gap))
-        else:
-            is_listed = not _CLAUSE.search(gap.removeprefix("who").removeprefix("when").removeprefix("where"))
-        if is_listed:
+        if _continues(gap, item) if earlier else not _CLAUSE.search(re.sub("^(who|when|where)", "", gap)):
             found.append(item)
     columns = [item for item in found if not _is_thing(grounding, item)]
     is_replaced = any(item.field and not item.functions for item in columns)
     return columns if is_replaced else found
+
+
+def _continues(gap: str, item: Output) -> bool:
+    """Whether the words since the last item add this one to the list."""
+    is_joined = _AND.search(gap) and (not _CLAUSE.search(gap) or re.search(r"\b(the|their|its)\b", gap[-20:]))
+    return bool(is_joined or not gap.strip() or (not item.field and re.search(r"\band (\w+ )?$", gap)))
 
 
 def _is_thing(grounding: Grounding, item: Output) -> bool:
@@ -59,12 +60,11 @@ def _is_thing(grounding: Grounding, item: Output) -> bool:
 
 def _items(grounding: Grounding) -> list[Output]:
     question = grounding.question.lower()
-    columns = [m for m in grounding.mentions if m.kind == "column" and not m.condition]
-    columns = [m for m in columns if not is_a_table(m, grounding.things) and m.role not in ("tested", "sorted")]
+    columns = [mention for mention in grounding.named_columns if mention.role not in ("tested", "sorted")]
     items = [_item(grounding, m) for m in columns if not re.fullmatch(SUPERLATIVE, question[m.start : m.end])]
-    starts = [each.start for each in (*columns, *grounding.things)]
+    nouns: list[Span] = [*columns, *grounding.things]
     for thing in grounding.things:
-        is_adjective = any(question[thing.end : start] in (" ", "'s ", "' ") for start in starts)
+        is_adjective = any(question[thing.end : noun.start] in (" ", "'s ", "' ") for noun in nouns)
         if not is_adjective and not any(item.start <= thing.start < item.end for item in items):
             items.append(Output(thing.start, thing.end, label_of(grounding, thing.table)))
     for match in _COUNT.finditer(question):
