@@ -22,6 +22,7 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _PLAIN_NUMBER = re.compile(r"[+-]?[\d.,]*%?")
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL, _SHEET_DIGITS = 1_048_575, 16_384, 32_767, 15
+_FITTED_ROWS = 500  # the columns are made wide enough for these; measuring every cell is slow
 _DATE_FORMATS = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:mm:ss", datetime.time: "hh:mm:ss"}
 
 
@@ -104,8 +105,9 @@ def _xlsx(result: Result) -> bytes:
                 sheet.write_datetime(row, column, cell, formats[type(cell)])
             elif cell is not None and sheet.write_string(row, column, show_cell(cell), None if row else bold):
                 raise InputError(f"A sheet's cell holds {_SHEET_CELL:,} characters. Use .csv or .parquet.")
+        if row == min(len(result.rows), _FITTED_ROWS):
+            sheet.autofit()
     sheet.freeze_panes(1, 0)
-    sheet.autofit()
     book.close()
     return buffer.getvalue()
 

@@ -12,7 +12,7 @@ from tablellm.sql.names import words
 
 Record = tuple[str, ...]  # a mention, then any cells that help to tell it from its namesakes
 
-_RAREST_PIECES, _LONGEST_POSTING, _COMPARED = 24, 1_000, 12
+_RAREST_PIECES, _LONGEST_POSTING, _COMPARED = 24, 500, 12
 _MISSPELT = 80
 _UNSUPPORTED = 0.9  # for a mention that is only similar, where the other cells mostly differ
 _MOST_WORDS = 30
@@ -46,7 +46,8 @@ class Likeness:
             return [(row, 1.0) for row in rows[:_COMPARED]]
         postings = sorted(filter(None, map(self._holders.get, _pieces(mention))), key=len)[:_RAREST_PIECES]
         shared: dict[int, float] = defaultdict(float)
-        for rows in postings:
+        # A piece that most rows hold says next to nothing, and would make the work grow with the square of the rows.
+        for rows in [rows for rows in postings if len(rows) <= _LONGEST_POSTING] or postings[:1]:
             for row in rows[:_LONGEST_POSTING]:
                 shared[row] += 1 / len(rows)
         closest = heapq.nlargest(_COMPARED, shared, key=shared.__getitem__)
@@ -86,6 +87,7 @@ def _overlap(ours: str, theirs: str, weights: dict[str, float]) -> float:
     return 0.7 * max(covered) + 0.3 * min(covered)
 
 
+@lru_cache(maxsize=100_000)
 def _alike(word: str, other: str) -> float:
     if word == other:
         return 1.0
@@ -104,6 +106,7 @@ def _words(text: str) -> list[str]:
     return [_ORDINALS.get(word, word) for word in found if word not in _IDLE] or found
 
 
+@lru_cache(maxsize=100_000)
 def _spelling(record: Record) -> Record:
     return tuple("".join(_words(text)) if any(map(str.isalpha, text)) else text for text in record)
 

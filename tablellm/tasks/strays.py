@@ -48,7 +48,8 @@ class _Column:
         values = Counter(filter(None, texts))
         self.size = values.total()
         self.commonest = [text for text, count in values.most_common(1) if 2 * count > self.size]
-        self.numbers = sorted(leading_number(text) or 0.0 for text in values.elements() if kind_of(text) == "number")
+        numbers = {text: leading_number(text) or 0.0 for text in values if kind_of(text) == "number"}
+        self.numbers = sorted(numbers[text] for text in values.elements() if text in numbers)
         self.counts: dict[str, Counter[Hashable]] = {view: Counter() for view in WEIGHTS}
         for text, count in values.items():
             for view, feature in views(text).items():
@@ -102,6 +103,8 @@ def find_strays(texts: Sequence[Sequence[str]], least: float) -> Iterator[Stray]
                 best, home = max((fit(text, other, False), other) for other in others)
                 expected = own.has_room_for(text) + (not own.is_surprised_by(text))
                 judged[text] = home, best - fit(text, index, True) - _EXPECTED * expected
+        if not judged:
+            continue
         order = _order_evidence(column)
         for row, text in enumerate(column):
             if text in judged and (evidence := judged[text][1] + ORDER_WEIGHT * order.get(row, 0)) >= least:
@@ -137,16 +140,16 @@ def kind_of(text: str) -> str:
 def views(text: str) -> dict[str, Hashable]:
     text = text[:200]
     parts = words(text) or [text]
-    number = leading_number(text)
+    number, kind = leading_number(text), kind_of(text)
     return {
         "value": text.casefold(),
-        "kind": kind_of(text),
+        "kind": kind,
         "shape": _RUN.sub(lambda run: "9" if run[0].isdigit() else "a", text)[:_SHAPE_LENGTH],
         "digits": re.sub(r"\d", "9", _RUN.sub(_word_shape, text))[:_SHAPE_LENGTH],
         "size": None if number is None else round(math.copysign(2 * math.log2(1 + abs(number)), number) / 1.5),
         "length": round(2 * math.log2(len(text)) / 1.5),
-        "first": parts[0] if kind_of(text) != "number" else None,
-        "last": parts[-1] if kind_of(text) != "number" else None,
+        "first": parts[0] if kind != "number" else None,
+        "last": parts[-1] if kind != "number" else None,
     }
 
 
