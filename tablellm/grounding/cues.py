@@ -36,7 +36,6 @@ _CUES = {
     "common": r"\b(most|least|fewest) (common|frequent|popular|often|\w+s\b)|\b(most|least|\w+est) number of\b",
     "top_n": rf"\b(top|bottom|first|last) N\b|\bN ({_HIGH}|{_LOW}|worst)\b"
     r"|^(which|what are the|list the|name the) N\b",
-    "above": _ABOVE,
     "below": _BELOW,
     "threshold": f"{_ABOVE}|{_BELOW}",
     "inclusive": r"\bat (least|most) \W?N\b|\bN\W* (\w+ )?or (more|above|less|fewer|below)\b",

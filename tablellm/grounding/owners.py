@@ -12,7 +12,7 @@ from tablellm.grounding.words import GLUE_STEMS, shortens, split, stems
 from tablellm.tables.table import Table
 
 _NAME, _ID = frozenset(stems("name")), frozenset(stems("id"))
-_ITEM = r"(?:(?!(?:of|for|in|with|who|that|whose|by|from|ha[sv]e?)\b)\w+ ?){1,3}"
+_ITEM = r"(?:(?!(?:and|of|for|in|with|who|that|whose|by|from|ha[sv]e?)\b)\w+\b ?){1,3}"
 _OF = re.compile(
     rf"(?:(?:,? and|,) (?:the )?{_ITEM})* ?\b(?:of|for) (?:(?:all|of|the|each|every|an?) )*(?:[\w-]+ ){{0,2}}"
 )

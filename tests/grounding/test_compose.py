@@ -75,3 +75,8 @@ WORDS = """which how many number of more than the average at least 2 and or not 
 def test_any_question_gives_nothing_or_a_query_that_parses(db, question):
     sql = composed(db, question)
     assert sql is None or parse(sql)
+
+
+def test_a_long_list_is_read_whole(db):
+    items = ", ".join(["first name", "last name", "seats", "kind", "depth", "county"] * 3)
+    assert "harbour.county" in composed(db, f"Show the {items} in use among skippers")
