@@ -1,4 +1,4 @@
-"""Fetch the public data files that tuning.jsonl and held-out.jsonl ask about, and lay both sets out for `tablellm eval`.
+"""Fetch the public files that tuning.jsonl and held-out.jsonl ask about, and lay both sets out for `tablellm eval`.
 
     python eval/public/build.py OUT      # then: tablellm eval questions --data OUT/held-out
 
