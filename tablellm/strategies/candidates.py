@@ -19,7 +19,7 @@ from tablellm.strategies.stages.options import options
 from tablellm.strategies.stages.vote import same_values
 
 WEIGHTS_FILE = Path(__file__).with_name("ranking.json")  # written by eval/fit_ranking.py
-_FAINTEST = -8.0  # below this, one log-probability says no more than another
+_FAINTEST = -6.0  # below this, one log-probability says no more than another
 
 # The model's first reply; another of its replies; a reply less what was not asked for; code's own queries, best first.
 Origin = Literal["first reply", "reply", "trimmed", "first draft", "draft"]

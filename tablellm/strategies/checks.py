@@ -140,7 +140,8 @@ def _the_right_thing_is_counted(case: _Case) -> Iterator[Problem]:
     for call in case.tree.find_all(exp.Sum, exp.Avg, exp.Distinct):
         for column in (column for column in call.iter_expressions() if isinstance(column, exp.Column)):
             if column.name not in named:
-                yield Problem("unnamed measure", f"The question does not name {column.name}, which the query works on.")
+                kind = "unnamed distinct" if isinstance(call, exp.Distinct) else "unnamed measure"
+                yield Problem(kind, f"The question does not name {column.name}, which the query works on.")
     if len(case.result.columns) > 1 or not isinstance(case.tree.selects[0].unalias(), exp.Count):
         return
     question = case.grounding.question.lower()
