@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
@@ -45,12 +46,14 @@ def print_json(value: Any) -> None:
 def print_rows(columns: Sequence[str], rows: Sequence[Row], rest: str = _REST, sql: str | None = None) -> None:
     """A terminal gets the first rows and a count of the rest; a pipe gets them all."""
     out = console()
-    shown = rows[:SHOWN_ROWS] if out.is_terminal else rows
+    if not out.is_terminal and len(rows) > SHOWN_ROWS:
+        _pipe_rows(out, columns, rows)
+        return
+    shown = rows[:SHOWN_ROWS]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     widths = _fitting(columns, shown, out.width, sql) if out.is_terminal else dict.fromkeys(range(len(columns)))
     for index, least in widths.items():
-        is_number = all(isinstance(row[index], int | float | Decimal | None) for row in shown)
-        justify: JustifyMethod = "right" if is_number else "left"
+        justify: JustifyMethod = "right" if _holds_numbers(shown, index) else "left"
         table.add_column(plain(columns[index]), justify=justify, overflow="fold", min_width=least)
     for row in shown:
         table.add_row(*(plain(show_cell(row[index])) for index in widths))
@@ -58,6 +61,23 @@ def print_rows(columns: Sequence[str], rows: Sequence[Row], rest: str = _REST, s
     left_out = {"rows": len(rows) - len(shown), "columns": len(columns) - len(table.columns)}
     if more := " and ".join(f"{count:,} more {kind}" for kind, count in left_out.items() if count):
         out.print(plain(f"... and {more}; {rest} gets them all.", "dim"))
+
+
+def _holds_numbers(rows: Sequence[Row], index: int) -> bool:
+    return all(isinstance(row[index], int | float | Decimal | None) for row in rows)
+
+
+def _pipe_rows(out: Console, columns: Sequence[str], rows: Sequence[Row]) -> None:
+    """The same layout, a line a row. Rich takes a second for every 15,000 cells."""
+    padded = []
+    for index, name in enumerate(columns):
+        texts = [printable(show_cell(cell)).replace("\n", "\\n") for cell in (name, *(row[index] for row in rows))]
+        sizes = [len(text) if text.isascii() else cell_len(text) for text in texts]
+        width, pad = max(sizes), str.rjust if _holds_numbers(rows, index) else str.ljust
+        padded.append([pad(text, width + len(text) - size) for text, size in zip(texts, sizes, strict=True)])
+    header, *lines = map((" " * _GAP).join, zip(*padded, strict=True))
+    rule = ("-" if out.options.ascii_only else "─") * cell_len(header)
+    print(header, rule, *lines, sep="\n", file=out.file)
 
 
 def _fitting(columns: Sequence[str], rows: Sequence[Row], room: int, sql: str | None) -> dict[int, Any]:

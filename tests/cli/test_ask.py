@@ -129,3 +129,13 @@ def test_sql_saves_every_row(examples, tmp_path):
     out = tmp_path / "out.csv"
     assert main(["sql", str(examples / "sales.csv"), "FROM sales", "--max-rows", "5", "--output", str(out)]) == 0
     assert len(out.read_text().splitlines()) == 121
+
+
+def test_a_long_result_in_a_pipe_is_laid_out_as_a_short_one_is(examples, capsys):
+    def lines(count):
+        query = f"SELECT '東京' || chr(27) AS city, 10 + range AS n FROM range({count})"
+        assert main(["sql", str(examples / "sales.csv"), query]) == 0
+        return capsys.readouterr().out.splitlines()
+
+    assert len(long := lines(80)) == 82
+    assert long[:7] == lines(5)
