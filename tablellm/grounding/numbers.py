@@ -6,6 +6,7 @@ from decimal import Decimal
 from itertools import product
 
 from tablellm.grounding.mentions import Mention
+from tablellm.grounding.words import ORDINALS
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
     seventeen eighteen nineteen twenty"""
@@ -18,8 +19,7 @@ _NUMBER = re.compile(
     rf"(?: ?({'|'.join(_SCALES)}))?(?![\w/]|[.:]\d)",
     re.IGNORECASE,
 )
-_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
-_ORDINAL = re.compile(rf"(?i)\b({'|'.join(_ORDINALS)}|\d+(?:st|nd|rd|th))[ -]")
+_ORDINAL = re.compile(rf"(?i)\b({'|'.join(ORDINALS)}|\d+(?:st|nd|rd|th))[ -]")
 _EQUALS = ("", "is", "was", "of", "#", "number", "no.")
 _BOUND_BEFORE = re.compile(
     r"(?i)\b(than|over|under|above|below|least|most|top|bottom|first|last|between|and|to|the|after|before|which|by)\W*$"
@@ -47,7 +47,7 @@ def ordinal_mentions(question: str, columns: list[Mention]) -> list[Mention]:
         field, written = column.fields[0], match[1].lower()
         is_graded = written != "first" or re.search("class|grade|place|position|rank|round|floor", field.alias)
         if column.start == match.end() and field.type == "integer" and not field.is_year and is_graded:
-            value = str(_ORDINALS.index(written) + 1) if written in _ORDINALS else written[:-2]
+            value = ORDINALS.get(written, written)[:-2]
             if (
                 not field.is_additive
                 and field.profile.maximum is not None

@@ -12,6 +12,7 @@ from tablellm.grounding.words import GLUE_STEMS, shortens, split, stems
 from tablellm.tables.table import Table
 
 _NAME, _ID = frozenset(stems("name")), frozenset(stems("id"))
+_NAMING = frozenset(stems("name title"))
 _ITEM = r"(?:(?!(?:and|of|for|in|with|who|that|whose|by|from|ha[sv]e?)\b)\w+\b ?){1,3}"
 _OF = re.compile(
     rf"(?:(?:,? and|,) (?:the )?{_ITEM})* ?\b(?:of|for) (?:(?:all|of|the|each|every|an?) )*(?:[\w-]+ ){{0,2}}"
@@ -39,8 +40,8 @@ def label_of(grounding: Grounding, table: Table) -> Field | None:
 
     def unlikeness(field: Field) -> tuple[bool, ...]:
         rest = _own_part(field)
-        is_named = bool(name_stems(field) & set(stems("name title")))
-        return not (rest <= set(stems("name title")) and field.type == "text"), not is_named, not field.is_wordy
+        is_named = bool(name_stems(field) & _NAMING)
+        return not (rest <= _NAMING and field.type == "text"), not is_named, not field.is_wordy
 
     fields = [field for field in grounding.fields if field.table is table and not field.part_of]
     return min(fields, key=unlikeness, default=None)
@@ -59,11 +60,11 @@ def _with_shared_words(grounding: Grounding) -> list[Mention]:
     found = list(grounding.mentions)
     for mention in (m for m in grounding.mentions if m.kind == "column" and not m.condition):
         before = re.search(r"\b(\w+)(,? and|,)? $", grounding.question[: mention.start].lower())
+        if not before or any(m.sure and m.start <= before.start() < m.end for m in grounding.mentions):
+            continue
         said = stems(grounding.text_of(mention))
         home = (_in_owner(grounding, mention) or mention).fields[0].table
         siblings = {_own_part(field): field for field in grounding.fields if field.table is home}
-        if not before or any(m.sure and m.start <= before.start() < m.end for m in grounding.mentions):
-            continue
         first, last = (siblings.get(frozenset(stems(name))) for name in ("first name", "last name"))
         twin = siblings.get(frozenset([*stems(before[1]), *said[1:]])) if before[2] and said[1:] else None
         if before[1] == "full" and first and last:
@@ -106,7 +107,7 @@ def _in_owner(grounding: Grounding, mention: Mention) -> Mention | None:
             field = next((f for f in fields if f.name == owner.table.primary_key[0]), field)
         if wanted == _NAME and (not field or _own_part(field) != _NAME) and (is_stated or not mention.sure):
             label = label_of(grounding, owner.table)
-            field = label if label and _own_part(label) <= set(stems("name title")) else field
+            field = label if label and _own_part(label) <= _NAMING else field
         if field and (is_stated or field in mention.fields or not mention.sure or _own_part(field) == wanted):
             rivals = [f for f in mention.fields if f.table is field.table] if field in mention.fields else []
             return replace(mention, fields=tuple(dict.fromkeys([field, *rivals])))

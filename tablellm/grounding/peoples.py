@@ -4,20 +4,21 @@ from functools import cache
 
 from tablellm.grounding.words import stems
 
-_IRREGULAR = """
+_PEOPLES = """
     american=United States, british=United Kingdom, english=England, scottish=Scotland, welsh=Wales, irish=Ireland,
     french=France, dutch=Netherlands, swiss=Switzerland, spanish=Spain, danish=Denmark, swedish=Sweden, finnish=Finland,
     norwegian=Norway, polish=Poland, greek=Greece, portuguese=Portugal, turkish=Turkey, czech=Czech Republic,
     german=Germany, thai=Thailand, filipino=Philippines, peruvian=Peru, russian=Russia, korean=Korea
 """
+_IRREGULAR = dict(pair.strip().split("=") for pair in _PEOPLES.split(","))
 # The ending of a people's word, and what their country's name may have in its place.
 _ENDINGS = {"n": ("",), "ian": ("", "y", "a", "e", "ium"), "an": ("", "o", "e"), "ese": ("", "a"), "i": ("",)}
 
 
 def country_of(word: str) -> str | None:
     word = word.lower().removesuffix("s") if word.lower().endswith("ans") else word.lower()
-    if word in _irregular():
-        return _irregular()[word]
+    if word in _IRREGULAR:
+        return _IRREGULAR[word]
     guesses = [
         word.removesuffix(ending) + other
         for ending, others in _ENDINGS.items()
@@ -29,11 +30,6 @@ def country_of(word: str) -> str | None:
 
 def country_stems(word: str) -> tuple[str, ...]:
     return stems(country_of(word) or "")
-
-
-@cache
-def _irregular() -> dict[str, str]:
-    return {pair.split("=")[0].strip(): pair.split("=")[1].strip() for pair in _IRREGULAR.split(",")}
 
 
 @cache

@@ -28,14 +28,14 @@ def own_stems(table: Table) -> frozenset[str]:
 
 def find_things(question: str, tables: list[Table], mentions: list[Mention]) -> list[Thing]:
     """The fullest match wins. Half a name will do for words that are no column's."""
-    found = []
+    found, words = [], without_commands(question)
     for table in (table for table in tables if not _only_links(table)):
         name = own_stems(table)
-        for is_name, group in groupby(without_commands(question), lambda word: word.stem in name):  # noqa: B023
+        for is_name, group in groupby(words, lambda word: word.stem in name):  # noqa: B023
             run = list(group)
             share = len({word.stem for word in run}) / len(name) if is_name else 0
             thing = Thing(run[0].start, run[-1].end, table, share == 1)
-            others = [m for m in mentions if m.start < thing.end and thing.start < m.end]
+            others = [m for m in mentions if m.overlaps(thing)]
             is_inside = any(m.end > thing.end or (m.kind != "column" and m.sure) for m in others)
             if not is_inside and (share == 1 or (share >= 0.5 and not any(m.sure for m in others))):
                 found.append((-len(run), -share, thing))

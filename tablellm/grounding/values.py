@@ -9,7 +9,7 @@ from tablellm.grounding.codes import OUTCOMES, spelled_out
 from tablellm.grounding.mentions import Field, Mention
 from tablellm.grounding.peoples import country_of, country_stems
 from tablellm.grounding.value_index import index_of
-from tablellm.grounding.words import GLUE, GLUE_STEMS, Word, is_content, stems
+from tablellm.grounding.words import GLUE, GLUE_STEMS, ORDINALS, Word, is_content, stems
 from tablellm.sql.names import name_key
 from tablellm.sql.names import words as fold
 from tablellm.tables.table import Table
@@ -20,7 +20,7 @@ _NEGATION = re.compile(
 _BOUNDS = frozenset(stems("the top bottom least most than over under"))
 _BEFORE_A_NAME = frozenset(("for", "did", "does", "is", "was", "by", "of", "has", "from", "with", "to", "many"))
 _FEW_NAMES = 50
-_PLACINGS = {"first": "1st", "second": "2nd", "third": "3rd", "fourth": "4th", "fifth": "5th"}
+_PLACINGS = dict(list(ORDINALS.items())[:5])
 _OPPOSITES = {"=": "!=", "IN": "NOT IN", "LIKE": "NOT LIKE"}
 
 
@@ -124,9 +124,11 @@ def _matches(question: str, words: list[Word], fields: list[Field], named: set[i
 
 def _placing(question: str, word: Word) -> list[str]:
     """The "1st" of "took first place"."""
+    if word.text not in _PLACINGS:
+        return []
     is_placing = re.search(r"\b(plac|finish|came|rank)\w* (in )?$", question[: word.start])
     is_placing = is_placing or re.match(r"[ -](place|position)\b", question[word.end :])
-    return [_PLACINGS[word.text]] if word.text in _PLACINGS and is_placing else []
+    return [_PLACINGS[word.text]] if is_placing else []
 
 
 def _align(field: Field, value: str, words: list[Word], readings: list[set[str]]) -> list[_Match]:

@@ -32,6 +32,10 @@ _OPERATIONS = """
     percentage popular previous recent recently record row same share shortest show smallest sum table ten three time
     times top total two under unique value week worst year
 """
+ORDINALS = {
+    **{"first": "1st", "second": "2nd", "third": "3rd", "fourth": "4th", "fifth": "5th"},
+    **{"sixth": "6th", "seventh": "7th", "eighth": "8th", "ninth": "9th", "tenth": "10th"},
+}
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from rapidfuzz import fuzz
 
+from tablellm.grounding.words import ORDINALS
 from tablellm.sql.names import words
 
 Record = tuple[str, ...]  # a mention, then any cells that help to tell it from its namesakes
@@ -17,13 +18,6 @@ _MISSPELT = 80
 _UNSUPPORTED = 0.9  # for a mention that is only similar, where the other cells mostly differ
 _MOST_WORDS = 30
 _IDLE = {"the", "and"}  # one source writes "Ivy, The" or "&"
-_ORDINALS = dict(
-    zip(
-        ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"],
-        ["1st", "2nd", "3rd", "4th", "5th", "6th", "7th", "8th", "9th", "10th"],
-        strict=True,
-    )
-)
 
 
 class Likeness:
@@ -103,7 +97,7 @@ def _alike(word: str, other: str) -> float:
 @lru_cache(maxsize=100_000)
 def _words(text: str) -> list[str]:
     found = words(text.replace("'", "").replace("’", ""))[:_MOST_WORDS]
-    return [_ORDINALS.get(word, word) for word in found if word not in _IDLE] or found
+    return [ORDINALS.get(word, word) for word in found if word not in _IDLE] or found
 
 
 @lru_cache(maxsize=100_000)

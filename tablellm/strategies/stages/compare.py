@@ -11,6 +11,7 @@ from typing import Any
 
 from rapidfuzz import fuzz
 
+from tablellm.grounding.words import ORDINALS
 from tablellm.sql.names import words
 
 TESTS: dict[str, Callable[[Any, Any], bool]] = {
@@ -19,11 +20,10 @@ TESTS: dict[str, Callable[[Any, Any], bool]] = {
 }
 _CARDINALS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
     seventeen eighteen nineteen twenty"""
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
 _RATIOS = {"half": 0.5, "halved": 0.5, "twice": 2, "double": 2, "doubled": 2, "triple": 3, "tripled": 3}
 _NUMBER_WORDS = {
     **{word: number for number, word in enumerate(_CARDINALS.split())},
-    **{word: number for number, word in enumerate(_ORDINALS.split(), 1)},
+    **{word: number for number, word in enumerate(ORDINALS, 1)},
     **{"no": 0, "none": 0, "never": 0, "once": 1, "both": 2, "dozen": 12, **_RATIOS},
 }
 _SCALES = {"k": 10**3, "thousand": 10**3, "million": 10**6, "bn": 10**9, "billion": 10**9, "trillion": 10**12}
